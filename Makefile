@@ -1,0 +1,47 @@
+# Every target sets up what it needs: Python packages in .venv, SPIR-V tools and a Vulkan driver in .tools.
+PYTHON ?= python3
+BIN := .venv/bin
+# Folders are listed too, so that deleting a file also causes a rebuild.
+SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) bin/pellucid-opt setup.py pyproject.toml
+
+.PHONY: test demo lint install tools clean
+
+test: install tools .venv/group-test
+	PYTHONPATH= $(BIN)/pytest -n auto -q $(TESTS)
+
+demo: install tools
+	PYTHONPATH= $(BIN)/python examples/demo.py
+
+lint: .venv/group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=src $(BIN)/lint-imports --no-cache
+
+install: .venv/installed
+
+tools: .tools/ready
+
+clean:
+	rm -rf .venv .tools build src/*.egg-info
+
+.venv/created:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q 'pip>=25.1'
+	touch $@
+
+.venv/group-%: pyproject.toml .venv/created
+	$(BIN)/python -m pip install -q --group $*
+	touch $@
+
+# Setuptools would package whatever an earlier build left in build/lib.
+.venv/installed: $(SOURCES) .venv/created
+	@echo "Compiling pellucid. This takes a few minutes."
+	rm -rf build/lib*
+	$(BIN)/python -m pip install -q .
+	PYTHONPATH= $(BIN)/pellucid --version
+	touch $@
+
+.tools/ready: scripts/install_tools.py | .venv/group-tools
+	$(BIN)/python scripts/install_tools.py .tools
+	touch $@

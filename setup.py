@@ -1,0 +1,87 @@
+"""Compiles the optimizer with mypyc, or leaves it interpreted where there is no C compiler.
+
+PELLUCID_COMPILE=0 skips compilation. PELLUCID_COMPILE=1 makes a missing compiler an error.
+"""
+
+import os
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from setuptools import Distribution, Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import BaseError, CCompilerError
+
+PACKAGE = Path("src/pellucid")
+COMPILED_LAYERS = ["spirv", "ir", "semantics", "analysis", "debuginfo", "passes", "pipeline"]
+LONGEST_SHEBANG = 120
+
+
+class ParallelBuild(build_ext):
+    """Spreads the files of one extension over the cores. Setuptools only does that with whole extensions."""
+
+    def build_extensions(self) -> None:
+        if self.compiler.compiler_type != "unix":
+            super().build_extensions()
+            return
+        compile_files = self.compiler.compile
+        self.parallel = os.cpu_count()
+        with ThreadPoolExecutor(self.parallel) as pool:
+
+            def compile_each(sources: list[str], **options: Any) -> list[str]:
+                largest_first = sorted(sources, key=os.path.getsize, reverse=True)
+                return list(pool.map(lambda source: compile_files([source], **options)[0], largest_first))
+
+            self.compiler.compile = compile_each
+            super().build_extensions()
+
+
+def can_build_extensions() -> bool:
+    """Try it: a compiler on PATH is no use without Python's headers or a linker."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "probe.c")
+        source.write_text("#include <Python.h>\nPyMODINIT_FUNC PyInit_probe(void) { return NULL; }\n")
+        command = build_ext(Distribution({"ext_modules": [Extension("probe", [str(source)])]}))
+        command.build_lib = command.build_temp = folder
+        try:
+            command.ensure_finalized()
+            command.run()
+        except (BaseError, CCompilerError, OSError):
+            return False
+    return True
+
+
+def extensions() -> list[Extension]:
+    wanted = os.environ.get("PELLUCID_COMPILE")
+    # An editable install would leave binaries in src/ that hide every later edit.
+    if wanted == "0" or "editable_wheel" in sys.argv:
+        return []
+    # These commands only describe the package, and generating C takes most of a minute.
+    if {"egg_info", "dist_info", "sdist"} & set(sys.argv):
+        return []
+    if wanted != "1" and not can_build_extensions():
+        print("pellucid: no working C compiler, so the same source will run interpreted and slower", file=sys.stderr)
+        return []
+
+    from mypyc.build import mypycify
+
+    files = [file for layer in COMPILED_LAYERS for file in (PACKAGE / layer).rglob("*.py")]
+    files += PACKAGE.glob("cli/opt.py")
+    paths = sorted(str(file) for file in files if file.name != "__init__.py")
+    return mypycify(paths, opt_level="2", debug_level="0", multi_file=True, group_name="pellucid.native")
+
+
+def commands() -> dict[str, Any]:
+    """The wrapper that pip writes for an entry point may import `re`, which costs as much as a small shader.
+
+    A plain script does not, but it needs a system with `#!` lines and an interpreter path that fits in one.
+    """
+    entry_points = ["pellucid = pellucid.cli.main:main"]
+    if os.name == "posix" and " " not in sys.executable and len(sys.executable) <= LONGEST_SHEBANG:
+        return {"entry_points": {"console_scripts": entry_points}, "scripts": ["bin/pellucid-opt"]}
+    return {"entry_points": {"console_scripts": [*entry_points, "pellucid-opt = pellucid.cli.opt:main"]}}
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild}, **commands())

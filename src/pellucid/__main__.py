@@ -1,0 +1,5 @@
+import sys
+
+from pellucid.cli.main import main
+
+sys.exit(main())

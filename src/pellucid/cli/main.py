@@ -1,0 +1,58 @@
+"""The `pellucid` command, which hands its arguments to a subcommand."""
+
+import sys
+
+from pellucid.cli.files import print_output, report_error
+from pellucid.errors import PellucidError, UsageError
+from pellucid.version import VERSION
+
+# Each module offers `main(arguments) -> int` and is imported only when it is asked for.
+COMMANDS = {
+    "opt": ("pellucid.cli.opt", "optimize a module; the same as pellucid-opt"),
+    "as": ("pellucid.cli.assemble", "turn assembly text into a binary module"),
+    "dis": ("pellucid.cli.disassemble", "turn a binary module into assembly text"),
+}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if arguments is None:
+        arguments = sys.argv[1:]
+    try:
+        return dispatch(arguments)
+    except PellucidError as error:
+        report_error("pellucid", error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def dispatch(arguments: list[str]) -> int:
+    if not arguments:
+        sys.stderr.write(usage())
+        return 1
+    command = arguments[0]
+    if command in COMMANDS:
+        status: int = __import__(COMMANDS[command][0], fromlist=["main"]).main(arguments[1:])
+        return status
+    if command in ("-h", "--help", "help"):
+        print_output(usage())
+    elif command == "--version":
+        print_output(version_line())
+    else:
+        raise UsageError(f"there is no command `{command}`", advice=f"The commands are: {', '.join(COMMANDS)}.")
+    return 0
+
+
+def version_line() -> str:
+    from pellucid.spirv import words
+
+    build = "interpreted" if words.__file__.endswith((".py", ".pyc")) else "compiled"
+    return f"pellucid {VERSION} ({build})\n"
+
+
+def usage() -> str:
+    commands = "".join(f"  {name:<9}{summary}\n" for name, (_, summary) in COMMANDS.items())
+    return (
+        "usage: pellucid COMMAND [ARGUMENTS]\n       pellucid --version\n\n"
+        f"{commands}\nRun `pellucid COMMAND --help` for a command's arguments.\n"
+    )
