@@ -1,0 +1,1 @@
+"""Facts about functions and modules, computed on demand."""

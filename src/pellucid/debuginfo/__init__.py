@@ -1,0 +1,1 @@
+"""Reads debug instructions into locations and records, and writes them back for real debuggers."""

@@ -1,0 +1,1 @@
+"""The in-memory module, its reader and writer, the editor and the verifier."""

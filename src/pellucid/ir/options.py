@@ -1,0 +1,17 @@
+"""Settings that apply to a whole run."""
+
+from __future__ import annotations
+
+from pellucid.ir.module import DEFAULT_ID_BOUND
+
+
+class Options:
+    def __init__(self) -> None:
+        self.fast_math = False
+        self.prefers_size = False  # -Os
+        self.keeps_values = False  # -Og
+        self.preserves_bindings = False
+        self.preserves_interface = False
+        self.preserves_spec_constants = False
+        self.id_bound = DEFAULT_ID_BOUND
+        self.target_environment = ""

@@ -1,0 +1,40 @@
+"""Where a pointer comes from."""
+
+from __future__ import annotations
+
+from pellucid.ir.nodes import Instruction
+from pellucid.spirv.opcodes import Op
+
+
+def is_access_chain(instruction: Instruction) -> bool:
+    """Whether this is a base pointer followed by member indices."""
+    return instruction.opcode == Op.ACCESS_CHAIN or instruction.opcode == Op.IN_BOUNDS_ACCESS_CHAIN
+
+
+def root_of(pointer: Instruction) -> Instruction:
+    """The variable, parameter or computed pointer that `pointer` points into."""
+    while is_access_chain(pointer) or pointer.opcode == Op.COPY_OBJECT:
+        pointer = pointer.operands[0]
+    return pointer
+
+
+def indices_of(pointer: Instruction) -> list[Instruction]:
+    """The indices that lead from `root_of(pointer)` to `pointer`."""
+    indices: list[Instruction] = []
+    while is_access_chain(pointer) or pointer.opcode == Op.COPY_OBJECT:
+        indices = pointer.operands[1:] + indices if indices else pointer.operands[1:]
+        pointer = pointer.operands[0]
+    return indices
+
+
+def accesses_of(root: Instruction) -> list[Instruction]:
+    """The users of `root` and of the pointers made from it, other than those that only make a pointer."""
+    found: list[Instruction] = []
+    pointers = [root]
+    while pointers:
+        for user in pointers.pop().users():
+            if is_access_chain(user) or user.opcode == Op.COPY_OBJECT:
+                pointers.append(user)
+            else:
+                found.append(user)
+    return found

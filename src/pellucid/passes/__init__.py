@@ -1,0 +1,1 @@
+"""The passes: plain functions, in folders by topic."""

@@ -1,0 +1,1 @@
+"""Passes over a shader's inputs, outputs and resources."""

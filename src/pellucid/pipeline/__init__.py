@@ -1,0 +1,1 @@
+"""The pass table, recipes and flags, and the runner."""

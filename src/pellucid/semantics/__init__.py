@@ -1,0 +1,1 @@
+"""What an instruction does: its effects, and its value on constants."""

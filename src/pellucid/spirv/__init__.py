@@ -1,0 +1,1 @@
+"""The SPIR-V format: grammar tables, words and assembly text."""

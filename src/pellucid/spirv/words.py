@@ -1,0 +1,62 @@
+"""Bytes to 32-bit words and back."""
+
+from __future__ import annotations
+
+import sys
+from array import array
+
+from pellucid.errors import InvalidModuleError
+from pellucid.hints import Final
+
+MAGIC: Final = 0x07230203
+HEADER_WORDS: Final = 5
+MOST_WORDS: Final = 0xFFFF  # In one instruction.
+NOT_VALID: Final = "The input is not valid SPIR-V, so nothing was written."
+
+
+def to_words(data: bytes) -> list[int]:
+    """The words of a module in either byte order."""
+    if data[:4] != b"\x03\x02\x23\x07" and data[:4] != b"\x07\x23\x02\x03":
+        raise InvalidModuleError(_describe_other(data), "at byte 0", _advise_on_other(data))
+    if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
+        cause = f"the module is cut short: {len(data)} bytes is not a header and a whole number of words"
+        raise InvalidModuleError(cause, f"at byte {len(data)}", NOT_VALID)
+    words = array("I", data)
+    if words[0] != MAGIC:
+        words.byteswap()
+    return words.tolist()
+
+
+def to_bytes(words: list[int]) -> bytes:
+    """Words in little-endian order."""
+    packed = array("I", words)
+    if sys.byteorder == "big":
+        packed.byteswap()
+    return packed.tobytes()
+
+
+def text_to_words(text: str) -> list[int]:
+    """A literal string with its terminator and padding."""
+    data = text.encode("utf-8", "surrogateescape")
+    words = array("I", data + bytes(4 - len(data) % 4))
+    if sys.byteorder == "big":
+        words.byteswap()
+    return words.tolist()
+
+
+def _describe_other(data: bytes) -> str:
+    if not data:
+        return "the input is empty"
+    if b"OpCapability" in data or b"OpMemoryModel" in data:
+        return "the input is SPIR-V assembly text, not a binary module"
+    if b"\0" not in data[:512]:
+        return "the input is text, such as GLSL or HLSL source, not a SPIR-V module"
+    return f"the input does not start with SPIR-V's magic number, but with the bytes {data[:4].hex(' ')}"
+
+
+def _advise_on_other(data: bytes) -> str:
+    if b"OpCapability" in data or b"OpMemoryModel" in data:
+        return "Nothing was written. Assemble it first, with `pellucid as`."
+    if data and b"\0" not in data[:512]:
+        return "Nothing was written. Compile it first, for example with `glslang -V shader.comp -o shader.spv`."
+    return NOT_VALID
