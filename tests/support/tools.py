@@ -44,7 +44,7 @@ def run_tool(name: str, *arguments: str | Path, data: bytes = b"", folder: Path 
     command = [find_tool(name), *map(str, arguments)]
     result = subprocess.run(command, input=data, capture_output=True, cwd=folder, timeout=TIMEOUT_SECONDS)
     if result.returncode != 0:
-        said = (result.stderr + result.stdout).decode(errors="replace")
+        said = (result.stderr or result.stdout).decode(errors="replace")
         raise ToolError(f"{name} {' '.join(command[1:])} ended with status {result.returncode}:\n{said}")
     return result.stdout
 

@@ -1,0 +1,39 @@
+"""`pellucid as`: assembly text to a binary module, with the flags of spirv-as."""
+
+import argparse
+
+from pellucid.cli.files import read_input, report_error, write_output
+from pellucid.errors import InvalidModuleError, PellucidError
+from pellucid.spirv.assembler import assemble
+from pellucid.spirv.words import MAGIC
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser("pellucid as", description="Turn SPIR-V assembly text into a binary module.")
+    parser.add_argument("input", nargs="?", default="-", help="UTF-8 text; - or nothing is standard input")
+    parser.add_argument("-o", dest="output", default="out.spv", help="- is standard output (default: out.spv)")
+    parser.add_argument(
+        "--target-env",
+        default="",
+        metavar="ENV",
+        help="such as spv1.3 or vulkan1.2; it sets the version (default: that of a `; Version:` header, or 1.6)",
+    )
+    parser.add_argument("--preserve-numeric-ids", action="store_true", help="let an id such as %%7 keep its number")
+    options = parser.parse_args(arguments)
+    try:
+        text = decode(read_input(options.input))
+        write_output(options.output, assemble(text, options.target_env, options.preserve_numeric_ids))
+    except PellucidError as error:
+        report_error(options.input, error)
+        return 1
+    return 0
+
+
+def decode(data: bytes) -> str:
+    if data[:4] in (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")):
+        raise InvalidModuleError("this is a binary module, not text", advice="`pellucid dis` turns it into text.")
+    if b"\0" in data:
+        raise InvalidModuleError(
+            "this is not UTF-8 text: it holds a null byte", advice="If it is UTF-16, save it again as UTF-8."
+        )
+    return data.decode("utf-8", "surrogateescape")

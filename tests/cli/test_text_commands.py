@@ -1,0 +1,67 @@
+"""`pellucid`, `pellucid as` and `pellucid dis`, run as a user runs them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from pellucid.spirv import assembler
+from support import tools
+from support.tools import run_pellucid
+
+TEXT = 'OpName %7 "seven"\n%7 = OpTypeInt 32 0\n'
+
+
+def test_version_names_the_build() -> None:
+    build = "interpreted" if assembler.__file__.endswith(".py") else "compiled"
+    assert re.fullmatch(rf"pellucid [\d.]+ \({build}\)\n", run_pellucid("--version").stdout.decode())
+
+
+def test_unknown_command_lists_the_known() -> None:
+    result = run_pellucid("optimise")
+    assert result.returncode == 1
+    assert b"pellucid: error: there is no command `optimise`\n  The commands are: opt, " in result.stderr
+
+
+@pytest.mark.parametrize("command", [[], ["as"], ["dis"]])
+def test_help(command: list[str]) -> None:
+    assert run_pellucid(*command, "--help").stdout.startswith(b"usage: pellucid")
+
+
+def test_as_takes_the_flags_of_spirv_as(tmp_path: Path) -> None:
+    source, output = tmp_path / "a.spvasm", tmp_path / "a.spv"
+    source.write_text(TEXT)
+    assert run_pellucid("as", source, "--target-env", "vulkan1.2", "--preserve-numeric-ids", "-o", output).stderr == b""
+    assert output.read_bytes() == tools.assemble(TEXT, "vulkan1.2", ["--preserve-numeric-ids"])
+
+
+@pytest.mark.parametrize("flags", [[], ["--raw-id"], ["--no-header", "--no-indent", "--no-color"]])
+def test_dis_takes_the_flags_of_spirv_dis(flags: list[str]) -> None:
+    module = tools.assemble(TEXT)
+    assert run_pellucid("dis", *flags, data=module).stdout.decode() == tools.disassemble(module, *flags)
+
+
+def test_string_that_is_not_utf_8_survives() -> None:
+    text = b'OpSourceContinued "caf\xe9"\n'
+    module = run_pellucid("as", "-o", "-", data=text).stdout
+    assert run_pellucid("dis", "--no-header", "--no-indent", data=module).stdout == text
+
+
+@pytest.mark.parametrize(
+    ("command", "content", "message"),
+    [
+        ("as", b"OpNop\n  OpNope", "did you mean OpNop?\n  at line 2, column 3"),
+        ("as", b"\x03\x02\x23\x07", "binary module, not text"),
+        ("as", TEXT.encode("utf-16"), "save it again as UTF-8"),
+        ("dis", TEXT.encode(), "SPIR-V"),
+    ],
+)
+def test_error_leaves_the_output_alone(tmp_path: Path, command: str, content: bytes, message: str) -> None:
+    source, output = tmp_path / "input", tmp_path / "output"
+    source.write_bytes(content)
+    output.write_bytes(b"old")
+    result = run_pellucid(command, source, "-o", output)
+    assert result.returncode == 1
+    assert result.stderr.decode().startswith(f"{source}: error: ")
+    assert message in result.stderr.decode()
+    assert output.read_bytes() == b"old"
