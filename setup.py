@@ -70,7 +70,13 @@ def extensions() -> list[Extension]:
     files = [file for layer in COMPILED_LAYERS for file in (PACKAGE / layer).rglob("*.py")]
     files += PACKAGE.glob("cli/opt.py")
     paths = sorted(str(file) for file in files if file.name != "__init__.py")
-    return mypycify(paths, opt_level="2", debug_level="0", multi_file=True, group_name="pellucid.native")
+    # Neither mypy's strict checks nor a newer C compiler's warnings are a reason to fail an installation.
+    modules = mypycify(
+        ["--config-file=", *paths], opt_level="2", debug_level="0", multi_file=True, group_name="pellucid_native"
+    )
+    for module in modules:
+        module.extra_compile_args = [flag for flag in module.extra_compile_args if flag != "-Werror"]
+    return modules
 
 
 def commands() -> dict[str, Any]:

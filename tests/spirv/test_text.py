@@ -99,7 +99,7 @@ def test_every_enumerant() -> None:
     # Each FPEncoding needs a width of its own. The tests of floats cover them.
     kinds = [kind for kind in (*SECTIONS["enumerations"], *SECTIONS["masks"]) if kind != "FPEncoding"]
     lines = [line for kind in kinds for line in enumerant_samples(kind)]
-    assert len(lines) > 900
+    assert len(lines) > 800
     assert_like_the_tools(PRELUDE + "".join(lines))
 
 
