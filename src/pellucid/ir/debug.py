@@ -157,6 +157,7 @@ class DebugInfo:
         self.uses_literals = False  # OpenCL.DebugInfo.100 spells numbers as literals, the other set as constants.
         self.metadata: list[Instruction] = []
         self.scopes: dict[Instruction, Scope] = {}
+        self.trims_metadata = False  # Whether metadata that nothing refers to is left out.
         self.has_variables = False  # Without any, stores that go need leave no record.
         self.described_globals: dict[Instruction, list[Instruction]] = {}  # Their DebugGlobalVariables.
         self.functions_of_scopes: dict[Instruction, Instruction] = {}  # Of each lexical scope inside a function.

@@ -92,7 +92,11 @@ class Editor(ValueEditor):
                 self.set_operand(phi, index, values[position])
 
     def set_merge(
-        self, header: Block, merge: Block, continue_target: Block | None = None, control: list[Instruction] | None = None
+        self,
+        header: Block,
+        merge: Block,
+        continue_target: Block | None = None,
+        control: list[Instruction] | None = None,
     ) -> None:
         """Makes `header` a selection header, or a loop header if there is a continue target."""
         self.clear_merge(header)
@@ -325,3 +329,8 @@ class Editor(ValueEditor):
         block.first = block.last = None
         block.erased = True
         self._touch(block)
+
+    def reorder_phis(self, block: Block, order: list[Instruction]) -> None:
+        for phi in reversed(order):
+            self._unlink(block, phi)
+            link_before(block, block.first, phi)

@@ -17,6 +17,7 @@ class Pseudo:
     NO_TYPE: Final = 0x20002
     KEEP: Final = 0x20003  # Holds its line and its operands for the debugger; only -Og makes it.
     SPLIT: Final = 0x20004  # What a split variable became: its operands are its members' variables.
+    BINDING: Final = 0x20005  # And the few after it: `debuginfo.slots`.
 
 
 _NOBODY: Final[list[Instruction]] = []
@@ -61,6 +62,7 @@ class Instruction:
 
         self.id = 0  # 0 until the writer picks one.
         self.id_epoch = 0
+        self.written_by = 0  # The writer that last met this.
         self.serial = 0  # For hashing alone: debug info shifts it, so no order may depend on it.
 
         # Scratch for one algorithm at a time. `mark` says whose: see `Module.new_mark`.
@@ -147,6 +149,8 @@ class Type(Instruction):
         self.member_names: dict[int, str] = {}
         self.declared_forward = False
         self.constants: dict[int, Instruction] = {}
+        self._kinds: set[int] | None = None
+        self._kinds_of: list[Annotation] | None = None
 
     def describe(self) -> None:
         opcode = self.opcode
@@ -180,6 +184,13 @@ class Type(Instruction):
             # Runtime arrays, images, cooperative matrices and their like.
             self.element = as_type(operands[0])
             self.count = -1
+
+    def decoration_kinds(self) -> set[int]:
+        """The decorations on the type or on any member. Remembered, since a block can have thousands."""
+        if self._kinds is None or self._kinds_of is not self.annotations:
+            self._kinds_of = self.annotations
+            self._kinds = {annotation.kind for annotation in self.annotations or []}
+        return self._kinds
 
     def member(self, index: int) -> Type:
         return self.members[index] if self.opcode == Op.TYPE_STRUCT else self.element

@@ -15,3 +15,14 @@ class Options:
         self.preserves_spec_constants = False
         self.id_bound = DEFAULT_ID_BOUND
         self.target_environment = ""
+
+    def copy(self) -> Options:
+        """A run changes its options as it goes, and several threads may share a plan."""
+        twin = Options()
+        twin.fast_math = self.fast_math
+        twin.preserves_bindings = self.preserves_bindings
+        twin.preserves_interface = self.preserves_interface
+        twin.preserves_spec_constants = self.preserves_spec_constants
+        twin.id_bound = self.id_bound
+        twin.target_environment = self.target_environment
+        return twin

@@ -133,7 +133,9 @@ class Reader(Decoder):
 
     def _is_location_or_record(self) -> bool:
         imported = self.find(self.words[self.start + 3])
-        return imported is not None and imported.number == DEBUG_SET and self.defines_nothing(self.words[self.start + 4])
+        return (
+            imported is not None and imported.number == DEBUG_SET and self.defines_nothing(self.words[self.start + 4])
+        )
 
     def _make_node(self, opcode: int, layout: Layout, number: int) -> None:
         if not layout.has_type and (Op.TYPE_VOID <= opcode <= Op.TYPE_PIPE or _declares_type(opcode)):
@@ -319,7 +321,9 @@ class Reader(Decoder):
                 opcode = annotation.opcode
                 if to_members:
                     opcode = Op.MEMBER_DECORATE_STRING if opcode == Op.DECORATE_STRING else Op.MEMBER_DECORATE
-                _annotate(target, Annotation(annotation.kind, annotation.operands, member, opcode))
+                same = target.annotation(annotation.kind, member)
+                if same is None or same.operands != annotation.operands:
+                    _annotate(target, Annotation(annotation.kind, annotation.operands, member, opcode))
 
     def _file(self, instruction: Instruction) -> None:
         module = self.module
@@ -369,7 +373,9 @@ class Reader(Decoder):
         if not Op.TYPE_VECTOR <= opcode <= Op.TYPE_FUNCTION or opcode == Op.TYPE_OPAQUE:
             return
         for index, operand in enumerate(operands):
-            wants_type = opcode == Op.TYPE_STRUCT or opcode == Op.TYPE_FUNCTION or index == int(opcode == Op.TYPE_POINTER)
+            wants_type = (
+                opcode == Op.TYPE_STRUCT or opcode == Op.TYPE_FUNCTION or index == int(opcode == Op.TYPE_POINTER)
+            )
             if wants_type and not isinstance(operand, Type):
                 raise self.blame(f"%{declared.id} needs a type where it has %{operand.id}")
             if operand.position >= self.start and not (isinstance(operand, Type) and operand.declared_forward):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-from array import array
+import struct
 
 from pellucid.errors import InvalidModuleError
 from pellucid.hints import Final
@@ -21,27 +20,18 @@ def to_words(data: bytes) -> list[int]:
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
         cause = f"the module is cut short: {len(data)} bytes is not a header and a whole number of words"
         raise InvalidModuleError(cause, f"at byte {len(data)}", NOT_VALID)
-    words = array("I", data)
-    if words[0] != MAGIC:
-        words.byteswap()
-    return words.tolist()
+    return list(struct.unpack(f"{'<' if data[0] == 3 else '>'}{len(data) // 4}I", data))
 
 
 def to_bytes(words: list[int]) -> bytes:
     """Words in little-endian order."""
-    packed = array("I", words)
-    if sys.byteorder == "big":
-        packed.byteswap()
-    return packed.tobytes()
+    return struct.Struct(f"<{len(words)}I").pack(*words)
 
 
 def text_to_words(text: str) -> list[int]:
     """A literal string with its terminator and padding."""
     data = text.encode("utf-8", "surrogateescape")
-    words = array("I", data + bytes(4 - len(data) % 4))
-    if sys.byteorder == "big":
-        words.byteswap()
-    return words.tolist()
+    return list(struct.unpack(f"<{len(data) // 4 + 1}I", data + bytes(4 - len(data) % 4)))
 
 
 def _describe_other(data: bytes) -> str:

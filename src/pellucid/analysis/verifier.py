@@ -1,0 +1,118 @@
+"""Rejects modules that are structurally broken: block shape, dominance and basic type agreement.
+
+The rules of an environment such as Vulkan are spirv-val's job.
+"""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.typing_rules import describe_type, type_fault
+from pellucid.errors import InvalidModuleError
+from pellucid.ir.decoder import INVALID_ADVICE, opcode_name
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
+from pellucid.spirv.enums import StorageClass
+from pellucid.spirv.opcodes import Op
+
+
+def verify(module: Module) -> None:
+    """Raises InvalidModuleError. Straight after reading, the message gives the word where the fault is."""
+    for item in module.globals:
+        if not item.erased and (item.opcode == Op.VARIABLE or item.opcode == Op.CONSTANT_COMPOSITE):
+            _check_types(item, None)
+        elif item.is_number and not item.type.is_scalar:
+            raise _fault(item, None, f"cannot be {describe_type(item.type)}")
+    for function in module.functions:
+        if not function.erased:
+            _verify_function(module, function)
+
+
+def _verify_function(module: Module, function: Function) -> None:
+    declared = function.signature.members
+    if len(declared) != len(function.parameters):
+        raise _fault(function, function, f"has {len(function.parameters)} parameters, but its type has {len(declared)}")
+    defined = module.new_mark()
+    for index, parameter in enumerate(function.parameters):
+        parameter.mark = defined
+        if parameter.type is not declared[index]:
+            raise _fault(parameter, function, "does not have the type that the function's type gives it")
+    if function.blocks and function.blocks[0].predecessors:
+        raise _fault(function.blocks[0].label, function, "is the entry block, which no branch may target")
+    blocks = blocks_in_order(function)
+    for block in blocks:
+        _verify_shape(block)
+        instruction = block.first
+        while instruction is not None:
+            if instruction.opcode != Op.PHI:
+                for operand in instruction.operands:
+                    if not operand.is_constant:
+                        _verify_operand(instruction, operand, block, defined)
+            _check_types(instruction, function)
+            instruction.mark = defined
+            instruction = instruction.next
+    for block in blocks:
+        for phi in block.phis():
+            if len(phi.operands) != len(block.predecessors):
+                raise _fault(phi, function, "does not have one value for each predecessor")
+            for index, operand in enumerate(phi.operands):
+                _verify_operand(phi, operand, block.predecessors[index], defined)
+
+
+def _verify_shape(block: Block) -> None:
+    function = block.function
+    terminator = block.terminator
+    merge = block.merge
+    if merge is not None:
+        target = block.continue_target
+        if terminator.opcode != Op.BRANCH_CONDITIONAL and terminator.opcode != (
+            Op.SWITCH if target is None else Op.BRANCH
+        ):
+            raise _fault(terminator, function, "cannot follow this kind of merge instruction")
+        if block.reachable and (merge.erased or merge.index <= block.index):
+            raise _fault(merge.label, function, "is a merge block that does not come after its construct")
+        if block.reachable and target is not None and (target.erased or not block.index <= target.index < merge.index):
+            raise _fault(target.label, function, "is a continue target outside its loop")
+
+
+def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined: int) -> None:
+    home = operand.block
+    function = at.function
+    if operand.erased:
+        raise _fault(user, function, f"uses %{operand.id}, which has been removed")
+    if home is None:
+        if operand.opcode == Op.FUNCTION_PARAMETER and operand.mark != defined:
+            raise _fault(user, function, f"uses %{operand.id}, a parameter of another function")
+        if operand.opcode > Pseudo.TEXT and user.opcode != Op.EXT_INST:
+            raise _fault(user, function, f"uses the debug instruction %{operand.id} as a value")
+    elif home.function is not function:
+        raise _fault(user, function, f"uses %{operand.id}, which belongs to another function")
+    elif operand.opcode == Op.LABEL:
+        if not function.frozen:
+            raise _fault(user, function, f"uses the block %{operand.id} as a value")
+    elif at.reachable and (operand.mark != defined or not home.dominates(at)):
+        raise _fault(user, function, f"uses %{operand.id}, whose definition does not dominate it")
+
+
+def _check_types(instruction: Instruction, function: Function | None) -> None:
+    fault = type_fault(instruction, function)
+    if fault:
+        raise _fault(instruction, function, fault)
+    if instruction.opcode == Op.VARIABLE and function is not None:
+        previous = instruction.previous
+        is_first = previous is None or previous.opcode == Op.VARIABLE or previous.opcode == Op.UNTYPED_VARIABLE_KHR
+        if instruction.block is not function.blocks[0] or not is_first:
+            raise _fault(instruction, function, "does not stand at the start of the function's first block")
+    elif instruction.opcode == Op.VARIABLE and instruction.type.storage == StorageClass.FUNCTION:
+        raise _fault(instruction, function, "has the Function storage class outside any function")
+
+
+def _fault(at: Instruction, function: Function | None, cause: str) -> InvalidModuleError:
+    subject = opcode_name(at.opcode) if at.opcode < Pseudo.LITERAL else "an internal instruction"
+    if at.type is not NO_TYPE or at.opcode == Op.LABEL:
+        subject += f" %{at.id}"
+    place = f"at word {at.position}"
+    if function is not None:
+        place += f', in function "{function.name}"' if function.name else f", in function %{function.id}"
+    if at.line is not None:
+        place += f", compiled from {at.line}"
+    return InvalidModuleError(f"{subject} {cause}", place, INVALID_ADVICE)

@@ -1,0 +1,317 @@
+"""Tracks what a debugger believes while the writer goes down a function, and says what must be restated.
+
+One debugger applies records as they execute. Another applies the last one above it in the file, shares
+them between inlined copies, and lets no piece override a whole. A belief is `certain` when both hold it.
+"""
+
+from __future__ import annotations
+
+from pellucid.debuginfo.meetings import find_meetings
+from pellucid.debuginfo.metadata import Metadata, parent_scope
+from pellucid.debuginfo.slots import IN_MEMORY, IN_SLOT, UNAVAILABLE, Assignments, Change, Slot
+from pellucid.ir.debug import CallSite, Scope
+from pellucid.ir.nodes import Block, Instruction
+from pellucid.spirv.opcodes import Op
+
+
+class Pane:
+    """The variables of one lexical scope, and the inlined copy that they currently speak of."""
+
+    def __init__(self, lexical: Instruction) -> None:
+        self.lexical = lexical
+        self.outer: Pane | None = None
+        self.variables: dict[Instruction, Shown] = {}
+        self.sites: set[CallSite | None] = set()  # The copies that have code.
+        self.scope: Scope | None = None
+        self.queue: list[View] = []
+
+
+class Shown:
+    """One DebugLocalVariable, with its instances."""
+
+    def __init__(self, declaration: Instruction, pane: Pane) -> None:
+        self.declaration = declaration
+        self.pane = pane
+        self.instances: dict[CallSite | None, Slot] = {}
+        self.is_declared = False  # It only ever lives in memory, so DebugDeclare says it all.
+        self.is_stated = False
+        self.view: View | None = None
+
+
+class View:
+    """What debuggers believe of a variable, or of one member of it."""
+
+    def __init__(self, shown: Shown, parent: View | None, index: int) -> None:
+        self.shown = shown
+        self.parent = parent
+        self.path: list[int] = [] if parent is None else [*parent.path, index]
+        self.children: dict[int, View] = {}
+        self.source: Slot | None = None
+        self.pieces_from: Slot | None = None  # The slot whose members the children follow.
+        self.believed = UNAVAILABLE
+        self.certain = True
+        self.queued = False
+        self.queued_at = 0  # How many loop headers the walk had passed.
+
+
+class Statement:
+    """A record to write."""
+
+    def __init__(self, view: View, scope: Scope, binding: Instruction) -> None:
+        self.view = view
+        self.scope = scope
+        self.binding = binding
+
+
+class Display:
+    def __init__(self, metadata: Metadata, assignments: Assignments) -> None:
+        self.assignments = assignments
+        self.has_scopes = False
+        self._debug = metadata.debug
+        self._meetings = find_meetings(assignments)
+        self._panes: dict[Instruction, Pane] = {}
+        self._nearest: dict[Instruction, Pane | None] = {}
+        self._path: list[Block] = []  # The dominators of the block being written, and it.
+        self._applied: list[list[Change]] = []
+        self._stated: list[list[View]] = []
+        self._statements: list[Statement] = []
+        self._loops_passed = 0
+        self._settled: Scope | None = None  # Nothing visible from here has changed since the last look.
+        for variable, slot in assignments.variables.items():
+            lexical = variable.scope.lexical
+            pane = self._panes.get(lexical)
+            if pane is None:
+                pane = self._panes[lexical] = Pane(lexical)
+            declaration = metadata.local_in(variable.declaration, lexical)
+            shown = pane.variables.get(declaration)
+            if shown is None:
+                shown = pane.variables[declaration] = Shown(declaration, pane)
+            shown.instances[variable.scope.site] = slot
+        for pane in self._panes.values():
+            pane.outer = self._pane_around(self._enclosing(pane.lexical))
+        self._find_copies_with_code()
+        for pane in self._panes.values():
+            for shown in pane.variables.values():
+                shown.is_declared = self._lives_in_memory(shown)
+
+    def _enclosing(self, lexical: Instruction) -> Instruction | None:
+        functions = self._debug.functions_of_scopes
+        parent = parent_scope(lexical)
+        return parent if parent in functions and lexical in functions and functions[lexical] is not lexical else None
+
+    def _pane_around(self, lexical: Instruction | None) -> Pane | None:
+        passed: list[Instruction] = []
+        while lexical is not None and lexical not in self._panes and lexical not in self._nearest:
+            passed.append(lexical)
+            lexical = self._enclosing(lexical)
+        pane = None if lexical is None else self._panes.get(lexical) or self._nearest[lexical]
+        for inner in passed:
+            self._nearest[inner] = pane
+        return pane
+
+    def _find_copies_with_code(self) -> None:
+        last: Scope | None = None
+        for block in self.assignments.function.blocks:
+            instruction = block.first
+            while instruction is not None:
+                scope = instruction.scope
+                if scope is not None and scope is not last:
+                    last = scope
+                    self.has_scopes = True
+                    pane = self._pane_around(scope.lexical)
+                    while pane is not None and scope.site not in pane.sites:
+                        pane.sites.add(scope.site)
+                        pane = pane.outer
+                instruction = instruction.next
+
+    def _lives_in_memory(self, shown: Shown) -> bool:
+        slots = list(shown.instances.values())
+        if len(slots) == 1 and slots[0].example is UNAVAILABLE and not self._debug.uses_literals:
+            slots = slots[0].children
+        return (
+            bool(slots)
+            and all(_is_one_variable(slot) for slot in slots)
+            and all(site in shown.instances for site in shown.pane.sites)
+        )
+
+    def enter(self, block: Block) -> None:
+        """Brings the slots to the start of a reachable block."""
+        while self._path and not self._path[-1].dominates(block):
+            self._leave()
+        missing: list[Block] = []
+        dominator = block.dominator
+        while dominator is not None and not (self._path and dominator is self._path[-1]):
+            missing.append(dominator)
+            dominator = dominator.dominator
+        for passed in reversed(missing):
+            self._push(passed)
+            for step in self.assignments.steps[passed.index]:
+                self.apply(step.changes)
+        self._push(block)
+
+    def _push(self, block: Block) -> None:
+        self._path.append(block)
+        self._applied.append([])
+        self._stated.append([])
+        meetings = self._meetings[block.index]
+        if meetings:
+            if any(source.index >= block.index for source in block.predecessors):
+                # A record further down may reach this block over the back edge.
+                self._loops_passed += 1
+                for change in meetings:
+                    for view in change.slot.watchers:
+                        view.certain = False
+                    self._wake(change.slot)
+            self.apply(meetings)
+
+    def _leave(self) -> None:
+        self._path.pop()
+        for change in reversed(self._applied.pop()):
+            change.slot.binding = change.previous
+            self._wake(change.slot)
+        for view in self._stated.pop():
+            view.certain = False
+            self._enqueue(view)
+
+    def apply(self, changes: list[Change]) -> None:
+        for change in changes:
+            slot = change.slot
+            if slot.binding is not change.binding:
+                change.previous = slot.binding
+                slot.binding = change.binding
+                self._applied[-1].append(change)
+                self._wake(slot)
+
+    def _wake(self, slot: Slot) -> None:
+        if slot.watchers:
+            for view in slot.watchers:
+                self._enqueue(view)
+            slot.watchers = []
+
+    def _enqueue(self, view: View) -> None:
+        if not view.queued:
+            view.queued = True
+            view.queued_at = self._loops_passed
+            view.shown.pane.queue.append(view)
+            self._settled = None
+
+    def is_settled(self, scope: Scope) -> bool:
+        return scope is self._settled
+
+    def statements_for(self, scope: Scope) -> list[Statement]:
+        """What makes every variable that is visible from `scope` right, innermost scope last."""
+        self._statements = []
+        panes: list[Pane] = []
+        pane = self._pane_around(scope.lexical)
+        while pane is not None:
+            if pane.queue or pane.scope is None or pane.scope.site is not scope.site:
+                panes.append(pane)
+            pane = pane.outer
+        for pane in reversed(panes):
+            self._bring_up_to_date(pane, scope.site)
+        self._settled = scope
+        return self._statements
+
+    def statements_for_all(self) -> list[Statement]:
+        """For a function without scopes, where nothing says which variables are visible."""
+        self._statements = []
+        for pane in self._panes.values():
+            self._bring_up_to_date(pane, None)
+        return self._statements
+
+    def _bring_up_to_date(self, pane: Pane, site: CallSite | None) -> None:
+        if pane.scope is None or pane.scope.site is not site:
+            pane.scope = self._debug.scope_for(pane.lexical, site)
+            for shown in pane.variables.values():
+                view = shown.view = shown.view or View(shown, None, 0)
+                view.source = shown.instances.get(site)
+                # A variable that never has a value gets one record all the same, which lists it as unavailable.
+                if shown.is_stated or self._path[-1].in_cycle or not self._ever_shows(view.source):
+                    view.certain = False
+                self._enqueue(view)
+        queue = pane.queue
+        pane.queue = []
+        if len(queue) > 1 and any(view.parent is not None for view in queue):
+            queue = [view for view in queue if view.parent is None] + sorted(
+                [view for view in queue if view.parent is not None], key=_depth
+            )
+        for view in queue:
+            if view.queued and (view.parent is None or view.parent.pieces_from is not None):
+                self._refresh(view, False)
+            view.queued = False
+
+    def _ever_shows(self, slot: Slot | None) -> bool:
+        if slot is not None and slot.example.opcode == IN_SLOT and not slot.varies:
+            slot = self.assignments.aliased[slot.example.number]
+        return slot is not None and (slot.example is not UNAVAILABLE or bool(slot.children))
+
+    def _refresh(self, view: View, is_cleared: bool) -> None:
+        """`is_cleared` says that a record just written has made this whole view unavailable."""
+        # A view in the queue watches no slot, so it may have missed a loop header's warning.
+        if view.queued and view.queued_at != self._loops_passed and self._path[-1].in_cycle and not is_cleared:
+            view.certain = False
+        view.queued = False
+        slot = view.source
+        binding = UNAVAILABLE
+        if slot is not None:
+            binding = _watch(slot, view)
+            if binding.opcode == IN_SLOT:
+                slot = self.assignments.aliased[binding.number]
+                binding = _watch(slot, view)
+            elif view.shown.is_declared and binding is UNAVAILABLE and view.believed is not UNAVAILABLE:
+                binding = slot.example  # A declaration cannot be withdrawn, only replaced.
+        if binding is UNAVAILABLE and slot is not view.pieces_from and not is_cleared and self._path[-1].in_cycle:
+            # Later turns of the loop may arrive with pieces stated.
+            view.certain = view.certain and not (slot and slot.children)
+        if view.shown.is_declared and binding is UNAVAILABLE:
+            view.certain = True
+        elif binding is not view.believed or not view.certain:
+            self._state(view, binding)
+            is_cleared = True
+        if binding is UNAVAILABLE and slot is not view.pieces_from and (view.children or (slot and slot.children)):
+            self._follow_pieces(view, slot, is_cleared)
+
+    def _follow_pieces(self, view: View, slot: Slot | None, is_cleared: bool) -> None:
+        view.pieces_from = slot
+        if slot is not None:
+            for member in slot.children:
+                if member.index not in view.children:
+                    view.children[member.index] = View(view.shown, view, member.index)
+        for index, child in view.children.items():
+            child.source = None if slot is None else slot.find(index)
+            self._refresh(child, is_cleared)
+
+    def _state(self, view: View, binding: Instruction) -> None:
+        scope = view.shown.pane.scope
+        assert scope is not None
+        self._statements.append(Statement(view, scope, binding))
+        self._stated[-1].append(view)
+        view.shown.is_stated = True
+        _override(view)
+        view.believed = binding
+
+
+def _watch(slot: Slot, view: View) -> Instruction:
+    if not slot.watchers or slot.watchers[-1] is not view:
+        slot.watchers.append(view)
+    return slot.binding
+
+
+def _override(view: View) -> None:
+    view.believed = UNAVAILABLE
+    view.certain = True
+    view.pieces_from = None
+    if view.children:
+        for child in view.children.values():
+            _override(child)
+
+
+def _depth(view: View) -> int:
+    return len(view.path)
+
+
+def _is_one_variable(slot: Slot) -> bool:
+    if slot.example.opcode != IN_MEMORY or slot.varies or slot.children:
+        return False
+    opcode = slot.example.operands[0].opcode
+    return opcode == Op.VARIABLE or opcode == Op.FUNCTION_PARAMETER

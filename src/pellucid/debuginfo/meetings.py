@@ -1,0 +1,128 @@
+"""Decides what each slot is bound to where control flow joins, as SSA construction would.
+
+It is the binding that all predecessors agree on, else a phi that merges exactly those bindings, else nothing.
+"""
+
+from __future__ import annotations
+
+from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_preorder
+from pellucid.debuginfo.slots import MEETING, UNAVAILABLE, Assignments, Change, Slot
+from pellucid.hints import Final
+from pellucid.ir.nodes import NO_TYPE, Block, Instruction
+from pellucid.spirv.opcodes import Op
+
+_MOST_CANDIDATES: Final = 8
+
+
+def find_meetings(assignments: Assignments) -> list[list[Change]]:
+    """For each block, the changes that take effect on entering it."""
+    function = assignments.function
+    meetings: list[list[Change]] = [[] for _ in function.blocks]
+    if len(function.blocks) == 1:
+        return meetings
+    frontiers = Frontiers(function)
+    count = 0
+    for slot in assignments.assigned:
+        region = _region(slot)
+        if len(slot.blocks) > 1 or slot.blocks[0] is not region:
+            for block in frontiers.joins(slot.blocks, region):
+                meeting = Instruction(MEETING, NO_TYPE, [UNAVAILABLE] * len(block.predecessors))
+                meeting.block = block
+                meetings[block.index].append(Change(slot, meeting))
+                count += 1
+    if count:
+        _fill_operands(assignments, meetings)
+        for block in function.blocks:
+            if meetings[block.index]:
+                _settle(block, meetings[block.index])
+    return meetings
+
+
+def _region(slot: Slot) -> Block:
+    """Outside what this block dominates the slot is unavailable, which needs no meeting to say."""
+    root = slot
+    while root.parent is not None:
+        root = root.parent
+    region = root.declared_in or slot.blocks[0]
+    for block in slot.blocks:
+        region = common_dominator(region, block)
+    return region
+
+
+def _fill_operands(assignments: Assignments, meetings: list[list[Change]]) -> None:
+    applied: list[Change] = []
+    open_blocks: list[Block] = []
+    heights: list[int] = []
+    for block in dominator_preorder(assignments.function):
+        while open_blocks and not open_blocks[-1].dominates(block):
+            open_blocks.pop()
+            _undo(applied, heights.pop())
+        open_blocks.append(block)
+        heights.append(len(applied))
+        _apply(meetings[block.index], applied)
+        for step in assignments.steps[block.index]:
+            _apply(step.changes, applied)
+        for successor in block.successors:
+            if meetings[successor.index]:
+                index = successor.predecessor_index(block)
+                for change in meetings[successor.index]:
+                    change.binding.operands[index] = change.slot.binding
+    _undo(applied, 0)
+
+
+def _apply(changes: list[Change], applied: list[Change]) -> None:
+    for change in changes:
+        change.previous = change.slot.binding
+        change.slot.binding = change.binding
+        applied.append(change)
+
+
+def _undo(applied: list[Change], height: int) -> None:
+    while len(applied) > height:
+        change = applied.pop()
+        change.slot.binding = change.previous
+
+
+def _settle(block: Block, changes: list[Change]) -> None:
+    """Blocks come in order, so what arrives over a forward edge is settled already."""
+    edge = 0
+    while not block.predecessors[edge].reachable or block.predecessors[edge].index >= block.index:
+        edge += 1
+    phis: dict[Instruction, list[Instruction]] = {}
+    for phi in block.phis():
+        phis.setdefault(phi.operands[edge], []).append(phi)
+    for change in changes:
+        meeting = change.binding
+        if meeting.link is None:
+            arriving = meeting.operands[edge]
+            if arriving.opcode == MEETING:
+                arriving = arriving.link or UNAVAILABLE
+            if arriving is not UNAVAILABLE and not _holds(meeting, arriving):
+                for phi in phis.get(arriving, [])[:_MOST_CANDIDATES]:
+                    if _holds(meeting, phi):
+                        break
+        change.binding = meeting.link = meeting.link or UNAVAILABLE
+
+
+def _holds(meeting: Instruction, guess: Instruction) -> bool:
+    """Assumes that the meeting yields `guess` and follows what that implies. Keeps the outcome if it is consistent."""
+    assumed: list[Instruction] = []
+    bindings = [meeting]
+    expectations = [guess]
+    while bindings:
+        binding = bindings.pop()
+        expected = expectations.pop()
+        if binding.opcode == MEETING and binding.link is None:
+            binding.link = expected
+            assumed.append(binding)
+            block = binding.parent
+            is_own_phi = expected.opcode == Op.PHI and expected.block is block
+            for index in range(len(binding.operands)):
+                if block.predecessors[index].reachable:
+                    bindings.append(binding.operands[index])
+                    expectations.append(expected.operands[index] if is_own_phi else expected)
+        elif (binding.link if binding.opcode == MEETING else binding) is not expected:
+            for wrong in assumed:
+                wrong.link = None
+            return False
+    return True

@@ -1,0 +1,231 @@
+"""Reads either debug instruction set into locations, records and metadata."""
+
+from __future__ import annotations
+
+from pellucid.debuginfo.metadata import parent_scope
+from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, OPENCL_SET, SHADER_SET_PREFIX, Debug, Operand
+from pellucid.debuginfo.repair import separate_memory_from_values
+from pellucid.ir.debug import CallSite, Line, Record, Scope, Variable
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import Function, Instruction
+from pellucid.ir.reader import DEBUG_SET, Reader
+from pellucid.ir.value_editor import WHOLE
+from pellucid.spirv import layout as layouts
+from pellucid.spirv.enums import StorageClass
+from pellucid.spirv.opcodes import Op
+from pellucid.spirv.words import to_words
+
+
+def read_module(data: bytes) -> Module:
+    """Raises InvalidModuleError for malformed words. `analysis.verifier` checks what they say."""
+    words = to_words(data)
+    reader = DebugReader(words)
+    module = reader.read()
+    if module.has_unknown_words and reader.dropped_constant:
+        reader = DebugReader(words)
+        reader.merges_constants = False
+        module = reader.read()
+    return module
+
+
+class DebugReader(Reader):
+    def __init__(self, words: list[int]) -> None:
+        super().__init__(words)
+        self._unique: dict[tuple[int, ...], Instruction] = {}
+        self._sites: dict[Instruction, CallSite] = {}
+        self._variables: dict[tuple[Instruction, CallSite | None], Variable] = {}
+        self._adopted: dict[Instruction, Instruction] = {}  # Locals of the compilation unit, and their true scopes.
+        self._records: list[Record] = []
+        # Records whose variable's function is not yet open, by that function, with their declarations.
+        self._waiting: dict[Instruction, list[tuple[Record, Instruction]]] = {}
+
+    def classify_set(self, imported: Instruction, name: str) -> int:
+        debug = self.module.debug
+        is_opencl = name == OPENCL_SET
+        if not is_opencl and not name.startswith(SHADER_SET_PREFIX):
+            return super().classify_set(imported, name)
+        if debug.instruction_set is None:
+            debug.instruction_set = imported
+            debug.uses_literals = is_opencl
+        return DEBUG_SET if debug.uses_literals == is_opencl else super().classify_set(imported, name)
+
+    def defines_nothing(self, number: int) -> bool:
+        opcode = DEBUG_BASE + number
+        return (
+            opcode == Debug.LINE
+            or opcode == Debug.SCOPE
+            or opcode == Debug.DECLARE
+            or opcode == Debug.VALUE
+            or opcode == Debug.NO_LINE
+            or opcode == Debug.NO_SCOPE
+            or opcode == Debug.FUNCTION_DEFINITION
+        )
+
+    def read_debug(self, number: int) -> None:
+        opcode = DEBUG_BASE + number
+        if opcode == Debug.LINE:
+            source = self._metadata(Debug.SOURCE, "DebugSource")
+            self.line = Line(source, self.value().number, self.value().number, self.value().number, self.value().number)
+        elif opcode == Debug.SCOPE:
+            self._read_scope()
+        elif opcode == Debug.DECLARE or opcode == Debug.VALUE:
+            self._read_record(opcode == Debug.DECLARE)
+        elif opcode == Debug.NO_LINE:
+            if self.line is not None and not self.line.is_core:
+                self.line = None
+        elif opcode == Debug.NO_SCOPE:
+            self.scope = None
+        elif opcode == Debug.FUNCTION_DEFINITION:
+            described = self._metadata(Debug.FUNCTION, "DebugFunction")
+            if self.function is not None:
+                self.function.debug_function = described
+        else:
+            self._read_metadata(number)
+
+    def _metadata(self, opcode: int, name: str) -> Instruction:
+        node = self.value()
+        if node.opcode != opcode:
+            raise self.blame(f"needs a {name} declared before it, where it has %{node.id}")
+        return node
+
+    def _read_metadata(self, number: int) -> None:
+        debug = self.module.debug
+        operands_start = self.cursor
+        self.cursor = self.start + 1
+        node = self.read_result()
+        self.cursor = operands_start
+        layout = (layouts.OPENCL_DEBUG_INFO if debug.uses_literals else layouts.SHADER_DEBUG_INFO).find(number)
+        if debug.uses_literals:
+            self.take_or_copy(layout, node.operands)
+        else:
+            # Later versions of the set add operands, all of them ids.
+            node.operands = self.operands(layouts.ALL_IDS)
+            if layout is not None and len(node.operands) < layout.required:
+                raise self.blame("has too few operands")
+        opcode = node.opcode = DEBUG_BASE + number
+        node.tracks_uses = False
+        is_plumbing = opcode == Debug.INFO_NONE or opcode == Debug.OPERATION or opcode == Debug.EXPRESSION
+        if is_plumbing or opcode == Debug.LOCAL_VARIABLE:
+            first = self._unique.setdefault((opcode, *[operand.serial for operand in node.operands]), node)
+            if first is not node:
+                self.table[node.id] = node.replacement = first
+                return
+        node.pinned = not is_plumbing and opcode != Debug.INLINED_AT
+        debug.metadata.append(node)
+        self._index(node)
+
+    def _index(self, node: Instruction) -> None:
+        debug = self.module.debug
+        opcode = node.opcode
+        if opcode == Debug.FUNCTION:
+            debug.functions_of_scopes[node] = node
+            if debug.uses_literals:
+                function = node.operands[Operand.OPENCL_FUNCTION]
+                if isinstance(function, Function):
+                    function.debug_function = node
+        elif (
+            opcode == Debug.LEXICAL_BLOCK
+            or opcode == Debug.LEXICAL_BLOCK_DISCRIMINATOR
+            or opcode == Debug.TYPE_COMPOSITE
+        ):
+            parent = parent_scope(node)
+            if parent is not None and parent in debug.functions_of_scopes:
+                debug.functions_of_scopes[node] = debug.functions_of_scopes[parent]
+        elif opcode == Debug.GLOBAL_VARIABLE:
+            debug.described_globals.setdefault(node.operands[Operand.GLOBAL_MEMORY], []).append(node)
+            debug.has_variables = True
+        elif opcode == Debug.INLINED_AT:
+            operands = node.operands
+            outer = self._sites.get(operands[2]) if len(operands) > 2 else None
+            site = self._sites[node] = CallSite(operands[0].number, debug.scope_for(self._lexical(operands[1]), outer))
+            if len(operands) == 2 or outer is not None:
+                site.written = node
+
+    def _lexical(self, node: Instruction) -> Instruction:
+        if node.opcode < DEBUG_BASE:
+            raise self.blame(f"needs a lexical scope declared before it, where it has %{node.id}")
+        return node
+
+    def _read_scope(self) -> None:
+        debug = self.module.debug
+        lexical = self._lexical(self.value())
+        site = self._sites.get(self.value()) if self.cursor < self.end else None
+        scope = self.scope = debug.scope_for(lexical, site)
+        if self._waiting and lexical in debug.functions_of_scopes:
+            for record, declaration in self._waiting.pop(debug.functions_of_scopes[lexical], []):
+                record.variable = self._instance(declaration, scope.site)
+
+    def _read_record(self, declares: bool) -> None:
+        declaration = self.value()
+        value = self.value()
+        expression = self._metadata(Debug.EXPRESSION, "DebugExpression")
+        path = WHOLE if self.cursor == self.end else self.operands(layouts.ALL_IDS)
+        if self.block is None or (
+            declaration.opcode != Debug.LOCAL_VARIABLE and declaration.opcode != Debug.GLOBAL_VARIABLE
+        ):
+            return
+        record = Record(None, None, path, value)
+        record.line = self.line
+        record.scope = self.scope
+        record.is_memory = declares
+        for operation in expression.operands:
+            # No debugger evaluates an expression, so all but a plain dereference mean "unavailable".
+            if len(expression.operands) == 1 and operation.operands and operation.operands[0].number == DEREF:
+                record.is_memory = True
+            else:
+                record.value = None
+        if value.opcode >= DEBUG_BASE:
+            record.value = None
+        self._find_instance(record, declaration)
+        last = self.pending_record
+        record.next = record if last is None else last.next
+        if last is not None:
+            last.next = record
+        self.pending_record = record
+        self._records.append(record)
+        self.module.debug.has_variables = True
+
+    def _find_instance(self, record: Record, declaration: Instruction) -> None:
+        functions = self.module.debug.functions_of_scopes
+        scope = self.scope
+        home = functions.get(self._adopted.get(declaration) or declaration.operands[Operand.PARENT])
+        if home is None and scope is not None and scope.lexical in functions:
+            self._adopted[declaration] = scope.lexical
+            home = functions[scope.lexical]
+        frame: Scope | None = scope
+        while frame is not None and functions.get(frame.lexical) is not home:
+            frame = None if frame.site is None else frame.site.scope
+        if frame is not None or home is None:
+            record.variable = self._instance(declaration, None if frame is None else frame.site)
+        else:
+            self._waiting.setdefault(home, []).append((record, declaration))
+
+    def _instance(self, declaration: Instruction, site: CallSite | None) -> Variable:
+        variable = self._variables.get((declaration, site))
+        if variable is None:
+            lexical = self._lexical(self._adopted.get(declaration) or declaration.operands[Operand.PARENT])
+            variable = Variable(declaration, self.module.debug.scope_for(lexical, site))
+            self._variables[declaration, site] = variable
+        return variable
+
+    def finish_function(self, function: Function) -> None:
+        for group in self._waiting.values():
+            for record, declaration in group:
+                record.variable = self._instance(declaration, None)
+        for record in self._records:
+            value = record.value
+            if value is not None:
+                storage = value.type.storage
+                if storage < 0:
+                    record.is_memory = False
+                elif (
+                    value.opcode == Op.VARIABLE
+                    and storage == StorageClass.FUNCTION
+                    and self.module.addressing_model == 0
+                ):
+                    record.is_memory = True
+        if self._records:
+            separate_memory_from_values(self._records)
+        self._waiting = {}
+        self._variables = {}
+        self._records = []

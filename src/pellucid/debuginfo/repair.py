@@ -1,0 +1,49 @@
+"""Repairs what front ends hand us: a variable that is both declared in memory and given values."""
+
+from __future__ import annotations
+
+from pellucid.ir.debug import Record, Variable, prepend_record
+from pellucid.ir.nodes import Instruction
+from pellucid.ir.pointers import accesses_of, indices_of, root_of
+from pellucid.spirv.opcodes import Op
+
+
+def separate_memory_from_values(records: list[Record]) -> None:
+    """Turns each store to the memory of such a variable into a record, and drops the declaration."""
+    given_values: set[Variable | None] = {
+        record.variable for record in records if not record.is_memory and record.value is not None
+    }
+    if not given_values:
+        return
+    declarations: dict[Variable, list[Record]] = {}
+    for record in records:
+        if record.is_memory and record.variable is not None and record.variable in given_values:
+            declarations.setdefault(record.variable, []).append(record)
+    for variable, group in declarations.items():
+        memory = group[0].value
+        if memory is None or memory.opcode != Op.VARIABLE or memory.block is None:
+            continue
+        if any(record.value is not memory or record.path for record in group):
+            continue
+        for record in group:
+            record.is_memory = False
+            record.line = None
+            if len(memory.operands) > 1:
+                record.value = memory.operands[1]
+            else:
+                record.variable = record.value = None  # It says nothing any more.
+        for access in accesses_of(memory):
+            _record_write(variable, memory, access)
+
+
+def _record_write(variable: Variable, memory: Instruction, access: Instruction) -> None:
+    following = access.next
+    if access.opcode == Op.LOAD or following is None or access.opcode == Op.PHI:
+        return
+    if access.opcode == Op.STORE and root_of(access.operands[0]) is memory:
+        record = Record(variable, None, indices_of(access.operands[0]), access.operands[1])
+    else:
+        record = Record(variable, None, [], None)
+    record.line = access.line
+    record.scope = access.scope
+    prepend_record(following, record)

@@ -1,0 +1,248 @@
+"""Turns a function's records into assignments to slots.
+
+A slot is a member, at any depth, of a variable instance or of memory that was promoted away. A variable
+declared on such memory is bound to the memory's slot, so one store serves every variable declared there.
+A binding is a live value, or one of the marker instructions below.
+"""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import is_available
+from pellucid.debuginfo.recovery import Recovery, is_known_in_part
+from pellucid.hints import TYPE_CHECKING, Final
+from pellucid.ir.debug import Record, Variable, current, records_before
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
+from pellucid.ir.pointers import is_access_chain
+from pellucid.spirv.opcodes import Op
+
+if TYPE_CHECKING:
+    from pellucid.debuginfo.display import View
+
+IN_MEMORY: Final = Pseudo.BINDING + 1  # Its operand is a live pointer.
+IN_SLOT: Final = Pseudo.BINDING + 2  # Its `number` indexes `Assignments.aliased`.
+MEETING: Final = Pseudo.BINDING + 3  # Its operands are the bindings that reach a block; `link` is the outcome.
+UNAVAILABLE: Final = Instruction(Pseudo.BINDING, NO_TYPE, [])
+_DEEPEST: Final = 16  # Members nested deeper are shown only as part of a whole.
+
+
+class Slot:
+    def __init__(self, parent: Slot | None, index: int) -> None:
+        self.parent = parent
+        self.index = index
+        self.depth: int = 0 if parent is None else parent.depth + 1
+        self.children: list[Slot] = []
+        self._by_index: dict[int, Slot] | None = None
+        self.binding = UNAVAILABLE  # At the place that a walk of the function has reached.
+        self.example = UNAVAILABLE  # One binding that it takes somewhere.
+        self.varies = False  # Whether it takes another one too.
+        self.blocks: list[Block] = []  # Where it is assigned.
+        self.declared_in: Block | None = None
+        self.watchers: list[View] = []
+
+    def find(self, index: int) -> Slot | None:
+        return None if self._by_index is None else self._by_index.get(index)
+
+    def child(self, index: int) -> Slot:
+        if self._by_index is None:
+            self._by_index = {}
+        child = self._by_index.get(index)
+        if child is None:
+            child = self._by_index[index] = Slot(self, index)
+            self.children.append(child)
+        return child
+
+
+class Change:
+    def __init__(self, slot: Slot, binding: Instruction) -> None:
+        self.slot = slot
+        self.binding = binding
+        self.previous = UNAVAILABLE
+
+
+class Step:
+    """What one record does."""
+
+    def __init__(self, record: Record, anchor: Instruction) -> None:
+        self.record = record
+        self.anchor = anchor
+        self.slot: Slot | None = None
+        self.value: Instruction | None = None
+        self.changes: list[Change] = []
+
+
+class Assignments:
+    """Needs current flow and positions."""
+
+    def __init__(self, module: Module, function: Function) -> None:
+        self.function = function
+        self.variables: dict[Variable, Slot] = {}
+        self.steps: list[list[Step]] = [[] for _ in function.blocks]
+        self.assigned: list[Slot] = []
+        self.aliased: list[Slot] = []
+        self._recovery = Recovery(module)
+        self._memories: dict[Instruction, Slot] = {}
+        self._markers: dict[object, Instruction] = {}
+        self._parameters = set(function.parameters)
+        self._path: list[int] = []
+        self._is_exact = True
+
+    def build(self) -> None:
+        steps: list[Step] = []
+        for block in self.function.blocks:
+            instruction = block.first if block.reachable else None
+            while instruction is not None:
+                if instruction.last_record is not None:
+                    for record in records_before(instruction):
+                        steps.append(Step(record, instruction))
+                instruction = instruction.next
+        # Only memory that some variable is declared on matters, and all slots must exist before any is assigned.
+        for step in steps:
+            if step.record.variable is not None:
+                self._aim_at_variable(step, step.record.variable)
+        for step in steps:
+            if step.record.pointer is not None and self._memories:
+                self._aim_at_memory(step, step.record.pointer)
+        aimed = [step for step in steps if step.slot is not None]
+        for step in aimed:
+            if step.slot is not None:
+                self._assign(step, step.slot, step.value)
+        for step in aimed:
+            self._finish(step)
+
+    def _aim_at_variable(self, step: Step, variable: Variable) -> None:
+        slot = self.variables.get(variable)
+        if slot is None:
+            slot = self.variables[variable] = Slot(None, 0)
+        record = step.record
+        for operand in record.path:
+            index = current(operand)
+            if index.opcode != Op.CONSTANT or slot.depth == _DEEPEST:
+                step.slot = slot
+                return
+            slot = slot.child(index.number)
+        step.slot = slot
+        if record.is_memory and record.value is not None:
+            step.value = self._memory_binding(step, slot, record.value)
+        else:
+            step.value = self._recovery.resolve(record.value)
+            self._deepen(slot, step.value)
+
+    def _aim_at_memory(self, step: Step, pointer: Instruction) -> None:
+        root = self._locate(pointer)
+        slot = self._memories.get(root)
+        if slot is not None:
+            for index in self._path:
+                slot = slot.child(index)
+            step.slot = slot
+            if self._is_exact:
+                step.value = self._recovery.resolve(step.record.value)
+                self._deepen(slot, step.value)
+
+    def _locate(self, pointer: Instruction) -> Instruction:
+        """The variable that a pointer leads into. Leaves the constant part of the way in `_path`."""
+        pointer = current(pointer)
+        self._is_exact = True
+        indices: list[Instruction] = []
+        while (is_access_chain(pointer) or pointer.opcode == Op.COPY_OBJECT) and pointer.operands:
+            indices = pointer.operands[1:] + indices
+            pointer = current(pointer.operands[0])
+        if indices or self._path:
+            self._path = []
+        for operand in indices:
+            index = current(operand)
+            if index.opcode != Op.CONSTANT or len(self._path) == _DEEPEST:
+                self._is_exact = False
+                break
+            if pointer.opcode == Pseudo.SPLIT and index.number < len(pointer.operands):
+                pointer = current(pointer.operands[index.number])
+            else:
+                self._path.append(index.number)
+        return pointer
+
+    def _memory_binding(self, step: Step, slot: Slot, pointer: Instruction) -> Instruction | None:
+        root = self._locate(pointer)
+        if not root.erased:
+            live = root if self._is_exact and not self._path else current(pointer)
+            if root.misses_stores or live.erased or not self._is_at_hand(live, step.anchor):
+                return None
+            return self._marker(live, IN_MEMORY, [live])
+        if not self._is_exact or slot.depth == _DEEPEST:
+            return None
+        if root.opcode == Pseudo.SPLIT:
+            members = [
+                self._memory_binding(step, slot.child(index), member) or UNAVAILABLE
+                for index, member in enumerate(root.operands)
+            ]
+            return Instruction(Pseudo.SPLIT, NO_TYPE, members)
+        if root.opcode != Op.VARIABLE or root.block is None:
+            return None
+        memory = self._memories.get(root)
+        if memory is None:
+            memory = self._memories[root] = Slot(None, 0)
+            memory.declared_in = step.anchor.parent
+        for index in self._path:
+            memory = memory.child(index)
+        marker = self._markers.get(memory)
+        if marker is None:
+            marker = self._marker(memory, IN_SLOT, [])
+            marker.number = len(self.aliased)
+            self.aliased.append(memory)
+        return marker
+
+    def _marker(self, key: object, opcode: int, operands: list[Instruction]) -> Instruction:
+        marker = self._markers.get(key)
+        if marker is None:
+            marker = self._markers[key] = Instruction(opcode, NO_TYPE, operands)
+        return marker
+
+    def _deepen(self, slot: Slot, value: Instruction | None) -> None:
+        if value is not None and slot.depth < _DEEPEST and is_known_in_part(value):
+            for index in range(value.type.count):
+                member = self._recovery.member(value, index)
+                if member is not None and (not member.erased or is_known_in_part(member)):
+                    self._deepen(slot.child(index), member)
+
+    def _is_at_hand(self, value: Instruction, anchor: Instruction) -> bool:
+        block = value.block
+        if block is None:
+            return value.opcode != Op.FUNCTION_PARAMETER or value in self._parameters
+        return block.function is self.function and is_available(value, anchor)
+
+    def _assign(self, step: Step, slot: Slot, value: Instruction | None) -> None:
+        binding = UNAVAILABLE
+        is_marker = value is not None and value.opcode >= Pseudo.SPLIT
+        if value is not None and value.opcode != Pseudo.SPLIT:
+            if is_marker or (not value.erased and not is_known_in_part(value) and self._is_at_hand(value, step.anchor)):
+                binding = value
+        step.changes.append(Change(slot, binding))
+        if slot.example is UNAVAILABLE:
+            slot.example = binding
+        elif binding is not slot.example:
+            slot.varies = True
+        for child in slot.children:
+            member: Instruction | None = None
+            if value is not None and value.opcode == Pseudo.SPLIT:
+                member = value.operands[child.index] if child.index < len(value.operands) else None
+            elif not is_marker:
+                member = self._recovery.member(value, child.index)
+            self._assign(step, child, member)
+
+    def _finish(self, step: Step) -> None:
+        """Assigning a member ends any binding of the wholes around it. Slots that never have one are dropped."""
+        whole = None if step.slot is None else step.slot.parent
+        while whole is not None:
+            if whole.example is not UNAVAILABLE:
+                whole.varies = True
+                step.changes.append(Change(whole, UNAVAILABLE))
+            whole = whole.parent
+        block = step.anchor.parent
+        if len(step.changes) != 1 or step.changes[0].slot.example is UNAVAILABLE:
+            step.changes = [change for change in step.changes if change.slot.example is not UNAVAILABLE]
+        for change in step.changes:
+            blocks = change.slot.blocks
+            if not blocks:
+                self.assigned.append(change.slot)
+            if not blocks or blocks[-1] is not block:
+                blocks.append(block)
+        self.steps[block.index].append(step)

@@ -1,0 +1,153 @@
+"""Encodes single instructions, chooses ids, and notes which globals the output refers to."""
+
+from __future__ import annotations
+
+from pellucid.errors import UnsupportedError
+from pellucid.ir.debug import Line, current
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import NO_TYPE, Instruction, Pseudo, Type
+from pellucid.spirv import layout as layouts
+from pellucid.spirv.opcodes import GLSL_BASE, Op
+from pellucid.spirv.words import MOST_WORDS, text_to_words
+
+
+class Encoder:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.stamp = module.new_mark()
+        self.words: list[int] = []  # The section being written.
+        self.names: list[int] = []
+        self.annotations: list[int] = []
+        self.referenced: list[Instruction] = []  # Module-level nodes, in the order met.
+        self.line: Line | None = None  # The one in force.
+        self._glsl: Instruction | None = None
+
+    def new_id(self) -> int:
+        self.module.bound += 1
+        return self.module.bound - 1
+
+    def id_of(self, node: Instruction) -> int:
+        if node.written_by != self.stamp:
+            node.written_by = self.stamp
+            if node.opcode == Pseudo.LITERAL:
+                node.id = node.number
+            else:
+                if node.id == 0 or node.id_epoch != self.module.id_epoch:
+                    node.id = self.new_id()
+                    node.id_epoch = self.module.id_epoch
+                if node.block is None:
+                    self.referenced.append(node)
+        return node.id
+
+    def begin(self) -> int:
+        self.words.append(0)
+        return len(self.words) - 1
+
+    def end(self, start: int, opcode: int) -> None:
+        length = len(self.words) - start
+        if length > MOST_WORDS:
+            raise UnsupportedError(
+                f"an instruction of the result would take {length} words; SPIR-V allows {MOST_WORDS}"
+            )
+        self.words[start] = length << 16 | opcode
+
+    def put_operands(self, operands: list[Instruction]) -> None:
+        words = self.words
+        for operand in operands:
+            if operand.opcode == Pseudo.TEXT:
+                words.extend(text_to_words(operand.name or ""))
+            else:
+                words.append(self.id_of(operand if operand.replacement is None else current(operand)))
+
+    def put_number(self, bits: int, number_type: Type) -> None:
+        width = number_type.width
+        if width == 32:
+            self.words.append(bits)
+            return
+        if number_type.signed and bits >> (width - 1):
+            bits -= 1 << width
+        for shift in range(0, width, 32):
+            self.words.append(bits >> shift & 0xFFFFFFFF)
+
+    def put(self, opcode: int, words: list[int]) -> None:
+        start = self.begin()
+        self.words.extend(words)
+        self.end(start, opcode)
+
+    def put_instruction(self, instruction: Instruction) -> None:
+        words = self.words
+        start = self.begin()
+        opcode = instruction.opcode
+        if instruction.type is not NO_TYPE:
+            if instruction.type is not instruction:
+                words.append(self.id_of(instruction.type))
+            words.append(self.id_of(instruction))
+        elif opcode != Op.STORE and _has_result_without_type(instruction):
+            words.append(self.id_of(instruction))
+        if opcode >= GLSL_BASE:
+            if self._glsl is None:
+                self._glsl = self.module.import_set("GLSL.std.450")
+            words.append(self.id_of(self._glsl))
+            words.append(opcode - GLSL_BASE)
+            opcode = Op.EXT_INST
+        elif opcode == Op.CONSTANT or opcode == Op.SPEC_CONSTANT:
+            self.put_number(instruction.number, instruction.type)
+        self.put_operands(instruction.operands)
+        self.end(start, opcode)
+        if instruction.name is not None or instruction.annotations is not None:
+            self.describe(instruction)
+
+    def describe(self, target: Instruction) -> None:
+        """Writes the name and decorations of something that is being defined."""
+        section = self.words
+        if target.name is not None:
+            self.words = self.names
+            self.put(Op.NAME, [self.id_of(target), *text_to_words(target.name)])
+        self.words = self.annotations
+        for annotation in target.annotations or []:
+            start = self.begin()
+            self.words.append(self.id_of(target))
+            if annotation.member >= 0:
+                self.words.append(annotation.member)
+            self.words.append(annotation.kind)
+            self.put_operands(annotation.operands)
+            self.end(start, annotation.opcode)
+        self.words = section
+
+    def describe_members(self, struct: Type) -> None:
+        section = self.words
+        self.words = self.names
+        for member, name in struct.member_names.items():
+            self.put(Op.MEMBER_NAME, [self.id_of(struct), member, *text_to_words(name)])
+        self.words = section
+
+    def set_core_line(self, line: Line | None) -> None:
+        """Where only OpLine may stand: outside blocks, and among phis and variables."""
+        if line is not None and not line.is_core:
+            line = None
+        if line is None:
+            if self.line is not None and self.line.is_core:
+                self.put(Op.NO_LINE, [])
+                self.line = None
+        elif not same_line(line, self.line):
+            self.put(Op.LINE, [self.id_of(line.source), line.number, line.column])
+            self.line = line
+
+
+def same_line(first: Line | None, second: Line | None) -> bool:
+    if first is second:
+        return True
+    return (
+        first is not None
+        and second is not None
+        and first.number == second.number
+        and first.column == second.column
+        and first.source is second.source
+        and first.last_number == second.last_number
+        and first.last_column == second.last_column
+    )
+
+
+def _has_result_without_type(instruction: Instruction) -> bool:
+    layout = layouts.CORE.find(instruction.opcode)
+    return layout is not None and layout.has_result

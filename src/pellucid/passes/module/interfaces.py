@@ -1,0 +1,35 @@
+"""Keeps the interface lists of entry points in step with the variables that their code uses."""
+
+from __future__ import annotations
+
+from pellucid.analysis.calls import CallOrder
+from pellucid.ir.module import VERSION_1_4, EntryPoint, Module
+from pellucid.ir.nodes import Instruction
+from pellucid.spirv.enums import StorageClass
+
+
+def variables_used_by(module: Module, entry: EntryPoint) -> list[Instruction]:
+    """The global variables that the entry point's call tree names, and those that their initializers do."""
+    reached = set(CallOrder(module, [entry.function]).bottom_up)
+    used = [
+        variable for variable in module.variables() if any(user.parent.function in reached for user in variable.users())
+    ]
+    for variable in used:
+        used.extend(
+            [operand for operand in variable.operands if operand.opcode == variable.opcode and operand not in used]
+        )
+    return used
+
+
+def complete_interfaces(module: Module) -> None:
+    """Adds the variables that must be listed: inputs and outputs, and from SPIR-V 1.4 on all globals."""
+    module.interfaces_may_lack_variables = False
+    for entry in module.entry_points:
+        listed = set(entry.interface)
+        for variable in variables_used_by(module, entry):
+            storage = variable.type.storage
+            is_required = (
+                module.version >= VERSION_1_4 or storage == StorageClass.INPUT or storage == StorageClass.OUTPUT
+            )
+            if is_required and variable not in listed:
+                entry.interface.append(variable)

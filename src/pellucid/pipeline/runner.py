@@ -1,0 +1,84 @@
+"""Runs a plan: bytes, module, passes, module, bytes."""
+
+from __future__ import annotations
+
+from pellucid.analysis.verifier import verify
+from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_debug_info, strip_source, write_split
+from pellucid.debuginfo.reader import read_module
+from pellucid.debuginfo.writer import write_module
+from pellucid.errors import InternalError, InvalidModuleError, PellucidError
+from pellucid.hints import Callable
+from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
+from pellucid.ir.value_editor import Remark
+from pellucid.passes.module.interfaces import complete_interfaces
+from pellucid.pipeline.passes import Step
+from pellucid.pipeline.plan import Plan
+from pellucid.version import VERSION
+
+
+class Outcome:
+    def __init__(self, module: bytes, debug_module: bytes | None, remarks: list[Remark]) -> None:
+        self.module = module
+        self.debug_module = debug_module  # The full half of --split-debug.
+        self.remarks = remarks
+
+
+def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], None] | None = None) -> Outcome:
+    """`observe` is called once the module is read, with None, and then after each step."""
+    stage = "reading"
+    try:
+        module = read_module(data)
+        verify(module)
+        editor = Editor(module, plan.options.copy())
+        editor.wants_remarks = plan.wants_remarks
+        keep_functions(module, plan.kept_functions)
+        if observe is not None:
+            observe(None, editor)
+        for step in plan.steps:
+            stage = f"the pass {step.entry.name}"
+            _run_step(editor, step, plan.verifies_each_step)
+            if observe is not None:
+                observe(step, editor)
+        stage = "writing"
+        return _write(module, plan, editor.remarks)
+    except (PellucidError, MemoryError):
+        raise
+    except Exception as error:
+        raise _own_fault(stage, f"{type(error).__name__}: {error}") from error
+
+
+def _run_step(editor: Editor, step: Step, verifies: bool) -> None:
+    editor.pass_name = step.entry.name
+    editor.options.prefers_size = step.level == "-Os"
+    editor.options.keeps_values = step.level == "-Og"
+    step.entry.run(editor, step.argument)
+    if editor.module.interfaces_may_lack_variables:
+        complete_interfaces(editor.module)
+    if verifies:
+        try:
+            verify(editor.module)
+        except InvalidModuleError as error:
+            raise _own_fault(f"the pass {step.entry.name}", error.cause) from error
+
+
+def _write(module: Module, plan: Plan, remarks: list[Remark]) -> Outcome:
+    if plan.strips_source:
+        strip_source(module)
+    if plan.debug_level == "lines":
+        keep_only_lines(module)
+    elif plan.debug_level == "none":
+        strip_debug_info(module)
+    if plan.split_debug_path:
+        shipped, full = write_split(module, plan.options)
+        return Outcome(shipped, full, remarks)
+    return Outcome(write_module(module, plan.options), None, remarks)
+
+
+def _own_fault(stage: str, detail: str) -> InternalError:
+    return InternalError(
+        f"pellucid failed in {stage} ({detail})",
+        "",
+        "Nothing was written. If `spirv-val` accepts the input, this is a fault of pellucid's:\n"
+        f"please report it with the input, the flags and the version, {VERSION}.",
+    )
