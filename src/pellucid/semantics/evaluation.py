@@ -93,8 +93,8 @@ def evaluate(
     """The result under the default float modes, or None for an instruction or a type that we cannot evaluate.
 
     Literal operands are plain numbers, and their types are ignored. Where the result is undefined or varies between
-    devices, the answer is None too, unless the caller passes `caveats`: then it is a likely value, and `caveats` says why
-    it is not certain.
+    devices, the answer is None too, unless the caller passes `caveats`: then it is a likely value, and `caveats`
+    says why it is not certain.
     """
     notes = Caveats() if caveats is None else caveats
     family = family_of(opcode)

@@ -49,14 +49,11 @@ def is_denormal(bits: int, width: int) -> bool:
 
 
 def bits_to_float(bits: int, width: int) -> float:
-    number: float
     if width == 32:
-        number = _SINGLE.unpack(_WORD32.pack(bits))[0]
-    elif width == 16:
-        number = _HALF.unpack(_WORD16.pack(bits))[0]
-    else:
-        number = _DOUBLE.unpack(_WORD64.pack(bits))[0]
-    return number
+        return float(_SINGLE.unpack(_WORD32.pack(bits))[0])
+    if width == 16:
+        return float(_HALF.unpack(_WORD16.pack(bits))[0])
+    return float(_DOUBLE.unpack(_WORD64.pack(bits))[0])
 
 
 def float_to_bits(number: float, width: int) -> int:

@@ -1,0 +1,70 @@
+"""Simplifies one instruction at a time, by folding constants and by algebra."""
+
+from __future__ import annotations
+
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Function, Instruction
+from pellucid.passes.scalar.float_modes import FloatModes
+from pellucid.passes.scalar.folding import Folder
+from pellucid.passes.scalar.known_bits import KnownBits
+from pellucid.passes.scalar.ranges import decide_by_range
+from pellucid.passes.scalar.rules.matcher import Matcher
+from pellucid.passes.scalar.rules.table import EXACT_TABLE, inexact_table
+from pellucid.passes.scalar.selects import fold_into_select, select_to_shuffle
+from pellucid.passes.scalar.signedness import absorb_sign_cast, skip_sign_casts
+from pellucid.spirv.enums import Decoration
+from pellucid.spirv.opcodes import Op
+
+
+class Algebra:
+    def __init__(self, editor: Editor, function: Function) -> None:
+        self._editor = editor
+        self._modes = FloatModes(editor.module, editor.options.fast_math)
+        self._folder = Folder(editor.module, self._modes)
+        self._known = KnownBits(editor.module)
+        self._matcher = Matcher(editor, self._folder, self._known)
+
+    def simplify(self, instruction: Instruction) -> Instruction | None:
+        """An equal value of the same type, the instruction itself if it was rewritten in place, or None.
+
+        Requires: the instruction is pure and not a phi. New instructions go just before it, and the caller erases
+        those that lose their last use.
+        Debug info: new instructions take its location. No instruction comes to yield another value.
+        """
+        variable: Instruction | None = None
+        variable_count = 0
+        has_cast = False
+        for operand in instruction.operands:
+            if not operand.is_constant:
+                variable = operand
+                variable_count += 1
+                has_cast = has_cast or operand.opcode == Op.BITCAST
+        if variable is None:
+            folded = self._folder.fold(instruction)
+            if folded is not None:
+                return folded
+        opcode = instruction.opcode
+        if opcode < Op.CONVERT_F_TO_U:
+            return None  # Pointers, composites and images.
+
+        editor = self._editor
+        if has_cast and skip_sign_casts(editor, instruction):
+            return instruction
+        result = EXACT_TABLE.apply(self._matcher, instruction)
+        if result is not None:
+            return result
+        if variable_count == 1 and variable is not None and variable.opcode == Op.SELECT:
+            if fold_into_select(editor, self._folder, instruction, variable):
+                return instruction
+        if opcode == Op.BITCAST:
+            if instruction.operands[0].type is instruction.type:
+                return instruction.operands[0]
+            return instruction if absorb_sign_cast(editor, instruction) else None
+        if opcode == Op.SELECT and select_to_shuffle(editor, instruction):
+            return instruction
+        if instruction.operands and instruction.operands[0].type.is_integer:
+            result = decide_by_range(editor.module, self._known, instruction)
+            return None if result is None else self._matcher.retype(instruction, result)
+        if self._modes.may_grant_freedoms or instruction.has(Decoration.FP_FAST_MATH_MODE):
+            return inexact_table().apply(self._matcher, instruction)
+        return None

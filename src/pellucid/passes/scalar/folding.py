@@ -1,0 +1,158 @@
+"""The constant that an instruction yields when all its operands are constants."""
+
+from __future__ import annotations
+
+from pellucid.hints import Final
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import Instruction, Type
+from pellucid.passes.scalar.float_modes import FloatModes
+from pellucid.semantics.constants import constant_of, value_of
+from pellucid.semantics.evaluation import Family, evaluate, family_of
+from pellucid.semantics.values import Value
+from pellucid.spirv.enums import Capability, Decoration
+from pellucid.spirv.opcodes import Op
+
+# Each insertion makes a whole new constant, so filling a long array would be quadratic.
+_LONGEST_REBUILT: Final = 64
+
+
+class Folder:
+    def __init__(self, module: Module, modes: FloatModes) -> None:
+        self.module = module
+        self.modes = modes
+
+    def fold(self, instruction: Instruction) -> Instruction | None:
+        for annotation in instruction.annotations or []:
+            kind = annotation.kind
+            if kind == Decoration.FP_ROUNDING_MODE or kind == Decoration.SATURATED_CONVERSION:
+                return None
+        return self.compute(instruction.opcode, instruction.type, instruction.operands)
+
+    def compute(self, opcode: int, result_type: Type, operands: list[Instruction]) -> Instruction | None:
+        """None unless the operands are constants and every device would give about this answer."""
+        family = family_of(opcode)
+        if family == Family.NONE or not self.can_compute_with(result_type):
+            return None
+        # These work on the constants themselves, which may be large or partly undefined.
+        if opcode == Op.COMPOSITE_EXTRACT:
+            return self._extract(operands)
+        if opcode == Op.COMPOSITE_CONSTRUCT:
+            return self._construct(result_type, operands)
+        if opcode == Op.COMPOSITE_INSERT:
+            return self._insert(operands)
+        if opcode == Op.VECTOR_SHUFFLE:
+            return self._shuffle(result_type, operands)
+        if opcode == Op.COPY_OBJECT:
+            return operands[0]
+        if family != Family.REARRANGEMENT and opcode != Op.BITCAST:
+            if not (self.modes.is_usual(result_type) and self.modes.is_usual(operands[0].type)):
+                return None
+        values: list[Value] = []
+        for operand in operands:
+            is_large = operand.opcode != Op.CONSTANT_COMPOSITE and operand.type.is_aggregate
+            value = None if is_large else value_of(operand)
+            if value is None:
+                return None
+            values.append(value)
+        result = evaluate(opcode, result_type, [operand.type for operand in operands], values)
+        return None if result is None else constant_of(self.module, result_type, result)
+
+    def can_compute_with(self, value_type: Type) -> bool:
+        """A narrow type that is only for storage may have no constants and no arithmetic."""
+        width = value_type.width
+        if width != 16 and width != 8:
+            return True
+        capabilities = self.module.capabilities
+        if value_type.is_integer:
+            return (Capability.INT16 if width == 16 else Capability.INT8) in capabilities
+        return not value_type.is_float or Capability.FLOAT16 in capabilities
+
+    def members(self, constant: Instruction) -> list[Instruction] | None:
+        """The members of a short composite constant."""
+        if not 0 < constant.type.count <= _LONGEST_REBUILT:
+            return None
+        members: list[Instruction] = []
+        for index in range(constant.type.count):
+            member = self.module.constant_member(constant, index)
+            if member is None or not self.can_compute_with(member.type):
+                return None
+            members.append(member)
+        return members
+
+    def _extract(self, operands: list[Instruction]) -> Instruction | None:
+        constant = operands[0]
+        for index in operands[1:]:
+            member = self.module.constant_member(constant, index.number)
+            if member is None:
+                return None
+            constant = member
+        return constant
+
+    def _construct(self, result_type: Type, operands: list[Instruction]) -> Instruction | None:
+        members: list[Instruction] = []
+        for operand in operands:
+            if result_type.is_vector and operand.type.is_vector:
+                members.extend(self.members(operand) or [])
+            else:
+                members.append(operand)
+        if len(members) != result_type.count:
+            return None
+        if all([member.opcode == Op.UNDEF for member in members]):
+            return self.module.undefined(result_type)
+        return self.module.composite(result_type, members)
+
+    def _insert(self, operands: list[Instruction]) -> Instruction | None:
+        levels: list[tuple[Type, list[Instruction], int]] = []
+        constant = operands[1]
+        for index in operands[2:]:
+            members = self.members(constant)
+            if members is None or index.number >= len(members):
+                return None
+            levels.append((constant.type, members, index.number))
+            constant = members[index.number]
+        constant = operands[0]
+        for level_type, siblings, position in reversed(levels):
+            siblings[position] = constant
+            constant = self.module.composite(level_type, siblings)
+        return constant
+
+    def _shuffle(self, result_type: Type, operands: list[Instruction]) -> Instruction | None:
+        first = self.members(operands[0])
+        second = self.members(operands[1])
+        if first is None or second is None:
+            return None
+        both = first + second
+        lanes = [
+            both[index.number] if index.number < len(both) else self.module.undefined(result_type.element)
+            for index in operands[2:]
+        ]
+        return self._construct(result_type, lanes)
+
+
+def constant_lanes(constant: Instruction) -> list[int]:
+    """The bits of each component of a scalar or vector constant. Empty for anything else, or if any is undefined."""
+    if constant.is_number:
+        return [constant.number]
+    if not constant.is_constant or not constant.type.is_vector:
+        return []
+    if constant.opcode == Op.CONSTANT_NULL:
+        return [0] * constant.type.count
+    lanes: list[int] = []
+    for member in constant.operands:
+        if not member.is_number and member.opcode != Op.CONSTANT_NULL:
+            return []
+        lanes.append(member.number)
+    return lanes * constant.type.count if constant.opcode == Op.CONSTANT_COMPOSITE_REPLICATE_EXT else lanes
+
+
+def splat_bits(constant: Instruction) -> int:
+    """The bits that every component of a constant has, or -1."""
+    if constant.is_number:
+        return constant.number
+    if not constant.is_constant:
+        return -1
+    lanes = constant_lanes(constant)
+    for lane in lanes:
+        if lane != lanes[0]:
+            return -1
+    return lanes[0] if lanes else -1

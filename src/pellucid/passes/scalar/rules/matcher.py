@@ -1,0 +1,183 @@
+"""Applies a rule to an instruction. Whether that is allowed, and whether it pays, is decided here and nowhere else."""
+
+from __future__ import annotations
+
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import NO_TYPE, Instruction
+from pellucid.passes.scalar.folding import Folder, constant_lanes, splat_bits
+from pellucid.passes.scalar.known_bits import KnownBits
+from pellucid.passes.scalar.rules.conditions import answer
+from pellucid.passes.scalar.rules.drafts import Drafter
+from pellucid.passes.scalar.rules.notation import Kind, ParsedRule, Term
+from pellucid.semantics.floats import float_to_bits
+from pellucid.spirv.enums import Decoration
+from pellucid.spirv.opcodes import Op
+
+MOST_TERMS: Final = 16
+
+
+class Matcher:
+    def __init__(self, editor: Editor, folder: Folder, known: KnownBits) -> None:
+        self._editor = editor
+        self._modes = folder.modes
+        self._known = known
+        self._bound: list[Instruction] = []
+        self._bound.extend([NO_TYPE] * MOST_TERMS)
+        self._drafter = Drafter(folder, self._bound)
+
+    def apply(self, rule: ParsedRule, instruction: Instruction) -> Instruction | None:
+        """An equal value, or the instruction itself if it was rewritten in place."""
+        return self._match(rule, 0, instruction, 0)
+
+    def retype(self, instruction: Instruction, value: Instruction) -> Instruction | None:
+        """Stands `value` in for an instruction that has the same bits but perhaps not the same signedness."""
+        self._drafter.drafts.clear()
+        result = self._drafter.convert(value, instruction.type, False)
+        return None if result is None else self._commit([instruction], result)
+
+    def _match(self, rule: ParsedRule, step: int, value: Instruction, swaps: int) -> Instruction | None:
+        """Matches the terms from `step` on. Bit n of `swaps` says that slot n has its operands the other way round."""
+        term = rule.steps[step]
+        if term.kind == Kind.OPERATION:
+            operator = term.operator
+            if value.opcode == operator.opcode:
+                self._bound[step] = value
+                result = self._continue(rule, step + 1, swaps)
+                if result is not None:
+                    return result
+            if value.opcode != operator.mirror:
+                return None
+            swaps |= 1 << step
+        elif not self._fits(term, value):
+            return None
+        self._bound[step] = value
+        return self._continue(rule, step + 1, swaps)
+
+    def _continue(self, rule: ParsedRule, step: int, swaps: int) -> Instruction | None:
+        if step == len(rule.steps):
+            return self._finish(rule)
+        term = rule.steps[step]
+        position = term.position ^ (swaps >> term.parent & 1)
+        return self._match(rule, step, self._bound[term.parent].operands[position], swaps)
+
+    def _fits(self, term: Term, value: Instruction) -> bool:
+        kind = term.kind
+        if kind == Kind.VARIABLE:
+            return True
+        if kind == Kind.BOUND:
+            earlier = self._bound[term.slot]
+            if value is earlier:
+                return True
+            # Equal constants are one object, unless they differ in signedness or one is null.
+            if not (value.is_constant and earlier.is_constant and value.type.width == earlier.type.width):
+                return False
+            lanes = constant_lanes(value)
+            return len(lanes) > 0 and lanes == constant_lanes(earlier)
+        if not value.is_constant:
+            return False
+        if kind == Kind.INTEGER:
+            is_float = value.type.scalar.opcode == Op.TYPE_FLOAT
+            if is_float or value.type.is_bool != term.is_truth:
+                return False
+            return splat_bits(value) == term.integer & ((1 << value.type.width) - 1)
+        if kind == Kind.FLOAT:
+            return value.type.is_float and splat_bits(value) == float_to_bits(term.real, value.type.width)
+        if kind == Kind.UNDEFINED:
+            return value.opcode == Op.UNDEF
+        return value.is_number or len(constant_lanes(value)) > 0
+
+    def _finish(self, rule: ParsedRule) -> Instruction | None:
+        for condition in rule.conditions:
+            if not self._holds(condition):
+                return None
+        matched = [self._bound[term.slot] for term in rule.steps if term.kind == Kind.OPERATION]
+        for instruction in matched:
+            if not self._may_change(instruction, matched[0], rule.needs):
+                return None
+        drafts = self._drafter.drafts
+        drafts.clear()
+        result = self._drafter.build(rule.replacement, matched[0].type, False)
+        if result is None or len(drafts) + int(rule.must_save) > self._count_freed(matched, result):
+            return None
+        return self._commit(matched, result)
+
+    def _holds(self, condition: Term) -> bool:
+        if condition.kind != Kind.QUESTION:
+            truth = self._drafter.build_alone(condition)
+            return truth is not None and splat_bits(truth) == 1
+        values: list[Instruction] = []
+        for term in condition.operands:
+            value = self._drafter.build_alone(term)
+            if value is None:
+                return False
+            values.append(value)
+        return answer(condition.text, values, self._known)
+
+    def _may_change(self, instruction: Instruction, root: Instruction, needs: int) -> bool:
+        source = instruction.operands[0].type
+        float_type = instruction.type if instruction.type.scalar.opcode == Op.TYPE_FLOAT else source
+        for annotation in instruction.annotations or []:
+            kind = annotation.kind
+            if not (
+                kind == Decoration.RELAXED_PRECISION
+                or kind == Decoration.NON_UNIFORM
+                or kind == Decoration.NO_SIGNED_WRAP
+                or kind == Decoration.NO_UNSIGNED_WRAP
+                or kind == Decoration.FP_FAST_MATH_MODE
+                or (kind == Decoration.NO_CONTRACTION and instruction.type.is_integer)
+            ):
+                return False
+        if float_type.scalar.opcode != Op.TYPE_FLOAT or instruction.opcode == Op.BITCAST:
+            return True
+        if instruction.opcode == Op.SELECT and needs == 0:
+            return True
+        if not (self._modes.is_usual(float_type) and self._modes.is_usual(source)):
+            return False
+        # New instructions take the root's flags, which must not be more than an old one allowed.
+        if instruction.decoration(Decoration.FP_FAST_MATH_MODE) != root.decoration(Decoration.FP_FAST_MATH_MODE):
+            return False
+        return needs == 0 or self._modes.freedoms(instruction, float_type) & needs == needs
+
+    def _count_freed(self, matched: list[Instruction], result: Instruction) -> int:
+        """How many instructions stop running. One in another block does not count: it may run far less often."""
+        freed = [matched[0]]
+        for candidate in matched:
+            if candidate.block is matched[0].block and candidate is not result and candidate not in freed:
+                if _count_uses(freed, candidate) == candidate.use_count:
+                    if _count_uses(self._drafter.drafts, candidate) == 0:
+                        freed.append(candidate)
+        return len(freed)
+
+    def _commit(self, matched: list[Instruction], result: Instruction) -> Instruction:
+        editor = self._editor
+        root = matched[0]
+        drafts = self._drafter.drafts
+        if not drafts:
+            return result
+        # The promises not to wrap were about other operands, and full precision is always allowed.
+        editor.undecorate(root, Decoration.NO_SIGNED_WRAP)
+        editor.undecorate(root, Decoration.NO_UNSIGNED_WRAP)
+        for instruction in matched:
+            if not instruction.type.is_bool and not instruction.has(Decoration.RELAXED_PRECISION):
+                editor.undecorate(root, Decoration.RELAXED_PRECISION)
+            if instruction.has(Decoration.NON_UNIFORM) and not root.has(Decoration.NON_UNIFORM):
+                editor.decorate(root, Decoration.NON_UNIFORM)
+        for draft in drafts:
+            operands = [operand.replacement or operand if operand in drafts else operand for operand in draft.operands]
+            if draft is result:
+                editor.rewrite(root, draft.opcode, operands)
+            else:
+                placed = draft.replacement = editor.insert(root, draft.opcode, draft.type, operands)
+                if draft.type.scalar is root.type.scalar:
+                    placed.annotations = root.annotations
+        return root
+
+
+def _count_uses(users: list[Instruction], value: Instruction) -> int:
+    count = 0
+    for user in users:
+        for operand in user.operands:
+            if operand is value:
+                count += 1
+    return count

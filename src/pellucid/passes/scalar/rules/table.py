@@ -1,0 +1,101 @@
+"""Finds the few rules that could match an instruction. The rules for an opcode are parsed when it is first met."""
+
+from __future__ import annotations
+
+from pellucid.hints import Final
+from pellucid.ir.nodes import Instruction
+from pellucid.passes.scalar.rules.bitwise import BITWISE_RULES
+from pellucid.passes.scalar.rules.boolean import BOOLEAN_RULES
+from pellucid.passes.scalar.rules.comparison import COMPARISON_RULES
+from pellucid.passes.scalar.rules.conversion import CONVERSION_RULES
+from pellucid.passes.scalar.rules.exact_float import EXACT_FLOAT_RULES
+from pellucid.passes.scalar.rules.inexact_float import inexact_float_rules
+from pellucid.passes.scalar.rules.integer import INTEGER_RULES
+from pellucid.passes.scalar.rules.matcher import Matcher
+from pellucid.passes.scalar.rules.notation import Kind, ParsedRule, Rule
+from pellucid.passes.scalar.rules.operators import OPERATORS
+
+EXACT_RULES: Final = (
+    INTEGER_RULES + BITWISE_RULES + COMPARISON_RULES + BOOLEAN_RULES + CONVERSION_RULES + EXACT_FLOAT_RULES
+)
+
+
+class _Group:
+    """The rules for one opcode, by what they ask of an operand."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self.by_operand: dict[int, list[ParsedRule]] = {}
+        self.with_constant: list[ParsedRule] = []
+        self.with_repeat: list[ParsedRule] = []
+        self.general: list[ParsedRule] = []
+        for rule in rules:
+            self._add(ParsedRule(rule))
+
+    def _add(self, rule: ParsedRule) -> None:
+        terms = rule.pattern.operands
+        for term in terms:
+            if term.kind == Kind.OPERATION:
+                operator = term.operator
+                self.by_operand.setdefault(operator.opcode, []).append(rule)
+                if operator.mirror != 0 and operator.mirror != operator.opcode:
+                    self.by_operand.setdefault(operator.mirror, []).append(rule)
+                return
+        if any([term.kind != Kind.VARIABLE and term.kind != Kind.BOUND for term in terms]):
+            self.with_constant.append(rule)
+        elif any([term.kind == Kind.BOUND for term in terms]):
+            self.with_repeat.append(rule)
+        else:
+            self.general.append(rule)
+
+
+class RuleTable:
+    def __init__(self, rules: list[Rule]) -> None:
+        self._rules: dict[int, list[Rule]] = {}
+        self._groups: dict[int, _Group] = {}
+        for rule in rules:
+            operator = OPERATORS[rule.text[: rule.text.find("(")]]
+            self._rules.setdefault(operator.opcode, []).append(rule)
+            if operator.mirror != 0:
+                self._rules[operator.mirror] = self._rules[operator.opcode]
+
+    def apply(self, matcher: Matcher, instruction: Instruction) -> Instruction | None:
+        """Applies the first rule that matches. Those that look at the instruction alone come before the others."""
+        group = self._groups.get(instruction.opcode)
+        if group is None:
+            group = self._groups[instruction.opcode] = _Group(self._rules.get(instruction.opcode, []))
+        operands = instruction.operands
+        has_constant = has_repeat = False
+        for index in range(len(operands)):
+            has_constant = has_constant or operands[index].is_constant
+            has_repeat = has_repeat or (index > 0 and operands[index] is operands[index - 1])
+        result = _apply_first(matcher, group.with_constant, instruction) if has_constant else None
+        if result is None and has_repeat:
+            result = _apply_first(matcher, group.with_repeat, instruction)
+        if result is None:
+            result = _apply_first(matcher, group.general, instruction)
+        if result is None and group.by_operand:
+            for operand in operands:
+                rules = group.by_operand.get(operand.opcode)
+                if rules is not None:
+                    result = _apply_first(matcher, rules, instruction)
+                    if result is not None:
+                        break
+        return result
+
+
+def _apply_first(matcher: Matcher, rules: list[ParsedRule], instruction: Instruction) -> Instruction | None:
+    for rule in rules:
+        result = matcher.apply(rule, instruction)
+        if result is not None:
+            return result
+    return None
+
+
+EXACT_TABLE: Final = RuleTable(EXACT_RULES)
+_inexact_tables: Final[list[RuleTable]] = []
+
+
+def inexact_table() -> RuleTable:
+    if not _inexact_tables:
+        _inexact_tables.append(RuleTable(inexact_float_rules()))
+    return _inexact_tables[0]
