@@ -264,6 +264,21 @@ class Editor(ValueEditor):
                     instruction.last_record = None
                 instruction = instruction.next
 
+    def forget_source(self, function: Function) -> None:
+        """Drops the names, lines and variables of a function that now stands for several source functions."""
+        described = function.debug_function
+        if described is not None and function in described.operands:
+            gone = self.module.make(Op.NOP, NO_TYPE, [])
+            gone.erased = True
+            described.operands = [gone if operand is function else operand for operand in described.operands]
+        function.debug_function = None
+        nodes: list[Instruction] = [function, *function.parameters]
+        for block in function.blocks:
+            nodes.append(block.label)
+            nodes.extend(block.instructions())
+        for node in nodes:
+            node.name = node.line = node.scope = node.last_record = None
+
     def remove_blocks(self, blocks: list[Block]) -> None:
         """Removes blocks that no other block branches to or names. Their values must have no other users."""
         for block in blocks:
