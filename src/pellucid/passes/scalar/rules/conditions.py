@@ -69,4 +69,4 @@ def _scales_exactly(first: Instruction, second: Instruction) -> bool:
             left_size >= 1.0 and right_size >= 1.0 and is_finite(float_to_bits(left_size * right_size, width), width)
         ):
             return False
-    return _is_float_power_of_two(first) or _is_float_power_of_two(second)
+    return _is_float_power_of_two(first)

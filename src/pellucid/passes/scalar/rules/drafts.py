@@ -26,6 +26,10 @@ class Drafter:
         """In the type that the term's own parts suggest."""
         return self.build(term, self._type_of_any([term]), False)
 
+    def build_among(self, term: Term, siblings: list[Term]) -> Instruction | None:
+        """As `build_alone`, but a number takes its type from its siblings."""
+        return self.build(term, self._type_of_any([term] + siblings), False)
+
     def build(self, term: Term, wanted: Type, any_sign: bool) -> Instruction | None:
         kind = term.kind
         if kind == Kind.BOUND:

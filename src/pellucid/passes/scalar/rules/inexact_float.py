@@ -40,7 +40,7 @@ def _special_value_rules() -> list[Rule]:
         Rule("FMix(0.0, x, y) -> FMul(x, y)", ORDINARY, "x=1 y=inf"),
         Rule("FOrdEqual(x, x) -> true", NOT_NAN, "x=nan"),
         Rule("FUnordNotEqual(x, x) -> false", NOT_NAN, "x=nan"),
-        Rule("FMax(x, 0.0) -> x if HasClearSign(x)", NOT_NAN, "x=nan"),
+        Rule("FMax(FAbs(x), 0.0) -> FAbs(x)", NOT_NAN, "x=nan"),
         Rule("FMax(FMin(x, c2), c1) => FClamp(x, c1, c2) if FOrdLess(c1, c2)", NOT_NAN, "x=nan c1=0 c2=1"),
         Rule("Select(FOrdLess(x, y), x, y) -> FMin(x, y)", ordered, "x=1 y=nan"),
         Rule("Select(FOrdLess(x, y), y, x) -> FMax(x, y)", ordered, "x=nan y=1"),

@@ -108,7 +108,7 @@ class Matcher:
             return truth is not None and splat_bits(truth) == 1
         values: list[Instruction] = []
         for term in condition.operands:
-            value = self._drafter.build_alone(term)
+            value = self._drafter.build_among(term, condition.operands)
             if value is None:
                 return False
             values.append(value)

@@ -13,7 +13,7 @@ and a condition that is not a question must fold to true.
 from __future__ import annotations
 
 from pellucid.hints import Final
-from pellucid.passes.scalar.rules.operators import OPERATORS, Operator
+from pellucid.passes.scalar.rules.operators import OPERATORS, Form, Operator
 
 
 class Kind:
@@ -69,6 +69,10 @@ class ParsedRule:
         self._bind(self.pattern)
         self.must_save = self._tokens.pop() == "=>"
         self.replacement = self._resolve(self._read())
+        if self.replacement.operator.form == Form.CONVERT and self.replacement.kind == Kind.BOUND:
+            # Though it reads like a part of the pattern, it converts to another type.
+            self.replacement.kind = Kind.OPERATION
+            self._resolve(self.replacement.operands[0])
         self.conditions: list[Term] = []
         while self._tokens:
             keyword = self._tokens.pop()
