@@ -190,6 +190,28 @@ class ValueEditor:
                 self.set_operand(twin, index, twin)
         return twin
 
+    def supersede(self, old: Instruction, new: Instruction) -> None:
+        """Erases a variable, parameter or global in favour of one that is laid out differently.
+
+        Its uses, name, decorations and place in interfaces follow. Whatever records say of it becomes unavailable.
+        """
+        new.name = old.name
+        new.annotations = old.annotations
+        new.pinned = old.pinned
+        new.id = old.id
+        new.id_epoch = old.id_epoch
+        self.replace_uses(old, new)
+        if old.block is None and old.opcode != Op.FUNCTION_PARAMETER:
+            for entry in self.module.entry_points:
+                entry.interface = [new if listed is old else listed for listed in entry.interface]
+        self.retire(old)
+
+    def retire(self, old: Instruction) -> None:
+        """Erases memory whose contents live on in a shape that debug info cannot describe."""
+        old.replacement = Instruction(Op.UNDEF, old.type, [])
+        old.replacement.erased = True
+        self.discard(old)
+
     def erase(self, instruction: Instruction) -> None:
         """Removes an instruction, a global variable or a function. The caller sees to its users.
 
@@ -298,7 +320,9 @@ class ValueEditor:
 
         The caller gives the pointers made from it their new storage class.
         """
-        local = self.add_local(function, variable.type.element, variable.operands[1] if len(variable.operands) > 1 else None)
+        local = self.add_local(
+            function, variable.type.element, variable.operands[1] if len(variable.operands) > 1 else None
+        )
         local.annotations = variable.annotations
         local.id = variable.id
         local.id_epoch = variable.id_epoch

@@ -1,0 +1,58 @@
+"""Makes the types that passes need when they reshape a variable."""
+
+from __future__ import annotations
+
+from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.spirv.opcodes import Op
+
+
+def is_array(candidate: Type) -> bool:
+    return candidate.opcode == Op.TYPE_ARRAY or candidate.opcode == Op.TYPE_RUNTIME_ARRAY
+
+
+def innermost(outer: Type) -> Type:
+    """What an array of any number of dimensions holds; any other type itself."""
+    while is_array(outer):
+        outer = outer.element
+    return outer
+
+
+def variant_of(module: Module, model: Type, operands: list[Instruction]) -> Type:
+    """A type of the same kind as `model`, and with the same decorations and names, made of other operands."""
+    if model.opcode != Op.TYPE_STRUCT and not model.annotations:
+        return module.get_type(model.opcode, operands)
+    made = module.new_type(model.opcode, operands)
+    made.annotations = model.annotations
+    made.name = model.name
+    made.member_names = dict(model.member_names)
+    return made
+
+
+def with_innermost(module: Module, outer: Type, element: Type) -> Type:
+    """The arrays of `outer`, around `element`."""
+    levels: list[Type] = []
+    while is_array(outer):
+        levels.append(outer)
+        outer = outer.element
+    for level in reversed(levels):
+        element = variant_of(module, level, [element, *level.operands[1:]])
+    return element
+
+
+def update_signature(module: Module, function: Function) -> None:
+    """Makes the function's type agree with its result and parameters."""
+    function.signature = module.function_type(function.type, [parameter.type for parameter in function.parameters])
+
+
+def reshape_variable(editor: Editor, variable: Instruction, pointer_type: Type) -> Instruction:
+    """Puts a variable or parameter of another type in the place of this one. A debugger shows it as unavailable."""
+    if variable.block is not None:
+        twin = editor.insert(variable, variable.opcode, pointer_type, list(variable.operands))
+    else:
+        twin = editor.module.make(variable.opcode, pointer_type, list(variable.operands))
+        if variable.opcode != Op.FUNCTION_PARAMETER:
+            editor.module.globals.append(twin)
+    editor.supersede(variable, twin)
+    return twin
