@@ -87,7 +87,7 @@ def commands() -> dict[str, Any]:
     entry_points = ["pellucid = pellucid.cli.main:main"]
     if os.name == "posix" and " " not in sys.executable and len(sys.executable) <= LONGEST_SHEBANG:
         return {"entry_points": {"console_scripts": entry_points}, "scripts": ["bin/pellucid-opt"]}
-    return {"entry_points": {"console_scripts": [*entry_points, "pellucid-opt = pellucid.cli.opt:main"]}}
+    return {"entry_points": {"console_scripts": [*entry_points, "pellucid-opt = pellucid.cli.opt:run"]}}
 
 
 setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild}, **commands())

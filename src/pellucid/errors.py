@@ -28,3 +28,14 @@ class UnsupportedError(PellucidError):
 
 class InternalError(PellucidError):
     """A fault of pellucid's own. The message names the pass."""
+
+
+def printable(text: str) -> str:
+    """One line that is safe on a terminal. A name in a module can hold escape sequences, or bytes that are not text."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else letter.encode("unicode_escape").decode() for letter in text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line) for line in text.replace("\r\n", "\n").expandtabs(4).split("\n"))

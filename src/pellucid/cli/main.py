@@ -17,6 +17,10 @@ COMMANDS = {
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
+        if arguments[:1] == ["opt"]:
+            from pellucid.cli.opt import run
+
+            return run(arguments[1:])
     try:
         return dispatch(arguments)
     except PellucidError as error:

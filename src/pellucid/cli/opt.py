@@ -1,39 +1,108 @@
-"""The `pellucid-opt` command."""
+"""The `pellucid-opt` command. Builds start it once per shader, so whatever a plain run does not need loads lazily."""
 
 from __future__ import annotations
 
 import gc
+import os
 import sys
 
-from pellucid.cli.files import read_input, report_error, write_output
+from pellucid.cli.files import display_name, print_output, report_error, write_outputs
+from pellucid.cli.inputs import read_module_input
 from pellucid.errors import PellucidError, UsageError
+from pellucid.hints import Final
+from pellucid.pipeline.arguments import Arguments, split_arguments
 from pellucid.pipeline.flags import parse_flags
+from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.runner import run_plan
 
+COMMAND: Final = "pellucid-opt"
+INTERRUPTED: Final = 130
 
-def main(arguments: list[str] | None = None) -> int:
-    remaining = list(reversed(sys.argv[1:] if arguments is None else arguments))
+
+def run(arguments: list[str] | None = None) -> int:
+    """`main` for a process that does nothing else. Collecting the IR's cycles would take longer than some passes."""
+    words = sys.argv[1:] if arguments is None else arguments
+    if _is_batch(words):
+        return main(words)
     gc.disable()
-    flags: list[str] = []
-    source = "pellucid-opt"
-    target = ""
+    status = main(words)
+    if sys.stderr is not None:
+        sys.stderr.flush()
+    os._exit(status)
+
+
+def main(arguments: list[str]) -> int:
+    name = COMMAND
     try:
-        while remaining:
-            argument = remaining.pop()
-            if argument == "-o" and remaining:
-                target = remaining.pop()
-            elif argument.startswith("-") and argument != "-":
-                flags.append(argument)
-            else:
-                source = argument
-        plan = parse_flags(flags)
-        if not target:
-            raise UsageError("-o is required")
-        outcome = run_plan(read_input(source), plan)
-        if outcome.debug_module is not None:
-            write_output(plan.split_debug_path, outcome.debug_module)
-        write_output(target, outcome.module)
+        if _print_information(arguments):
+            return 0
+        if _is_batch(arguments):
+            status: int = __import__("pellucid.cli.batch", fromlist=["main"]).main(arguments)
+            return status
+        given = split_arguments(arguments, {"-o": "file"})
+        plan = parse_flags(given.flags)
+        source = only_input(given)
+        target = _output_path(given, plan)
+        name = source
+        _optimize(source, target, plan)
     except PellucidError as error:
-        report_error(source, error)
+        report_error(name, error)
         return 1
+    except MemoryError:
+        report_error(name, PellucidError("out of memory", "", "Nothing was written. -Os inlines and unrolls less."))
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
     return 0
+
+
+def only_input(given: Arguments) -> str:
+    """The one path among the arguments. Without any, it is standard input."""
+    if len(given.paths) > 1:
+        raise UsageError(
+            f"there is more than one input: `{given.paths[0]}` and `{given.paths[1]}`",
+            "",
+            "An optional argument needs an equals sign, as in --scalar-replacement=8.\n"
+            "`pellucid opt --out-dir FOLDER` optimizes many files.",
+        )
+    return given.paths[0] if given.paths else "-"
+
+
+def _is_batch(arguments: list[str]) -> bool:
+    return any([word.partition("=")[0] == "--out-dir" for word in arguments])
+
+
+def _print_information(arguments: list[str]) -> bool:
+    for word in arguments:
+        if word == "-h" or word == "--help":
+            from pellucid.cli.help import help_text
+
+            print_output(help_text())
+            return True
+        if word == "--version":
+            from pellucid.cli.main import version_line
+
+            print_output(version_line())
+            return True
+    return False
+
+
+def _output_path(given: Arguments, plan: Plan) -> str:
+    if "-o" not in given.own:
+        advice = "Name the output with `-o FILE`, or `-o -` for standard output. --help lists the flags."
+        raise UsageError("-o is required", "", advice)
+    target = given.own["-o"]
+    if plan.split_debug_path and os.path.realpath(plan.split_debug_path) == os.path.realpath(target):
+        raise UsageError(f"--split-debug and -o both name `{target}`", "", "The two modules need a file each.")
+    return target
+
+
+def _optimize(source: str, target: str, plan: Plan) -> None:
+    outcome = run_plan(read_module_input(source, plan.options.target_environment), plan)
+    report = outcome.report(plan, display_name(source))
+    if report and sys.stderr is not None:
+        sys.stderr.write(report)
+    contents = {target: outcome.module}
+    if outcome.debug_module is not None:
+        contents[plan.split_debug_path] = outcome.debug_module
+    write_outputs(contents)

@@ -61,3 +61,8 @@ class Step:
         self.entry = entry
         self.argument = argument
         self.level = level
+
+    @property
+    def label(self) -> str:
+        """The step as --passes takes it."""
+        return f"{self.entry.name}={self.argument}" if self.argument else self.entry.name

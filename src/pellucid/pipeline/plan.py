@@ -16,3 +16,15 @@ class Plan:
         self.kept_functions: list[str] = []
         self.wants_remarks = False
         self.verifies_each_step = False
+        self.remarks_format = "text"
+        self.reports_time = False
+        self.prints_each_step = False
+        self.validates = False  # The input and the output, with spirv-val.
+        self.validates_each_step = False
+        self.validator_options: list[str] = []
+        self.trusts_input = False  # --skip-validation
+        self.legalizes = False  # The input may break the rules that --legalize-hlsl mends.
+
+    @property
+    def is_watched(self) -> bool:
+        return self.reports_time or self.prints_each_step or self.validates or self.validates_each_step

@@ -7,14 +7,18 @@ from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_deb
 from pellucid.debuginfo.reader import read_module
 from pellucid.debuginfo.writer import write_module
 from pellucid.errors import InternalError, InvalidModuleError, PellucidError
-from pellucid.hints import Callable
+from pellucid.hints import TYPE_CHECKING, Callable
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.value_editor import Remark
 from pellucid.passes.module.interfaces import complete_interfaces
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan
+from pellucid.spirv.environments import environment_version
 from pellucid.version import VERSION
+
+if TYPE_CHECKING:
+    from pellucid.pipeline.watcher import Watcher
 
 
 class Outcome:
@@ -22,30 +26,65 @@ class Outcome:
         self.module = module
         self.debug_module = debug_module  # The full half of --split-debug.
         self.remarks = remarks
+        self.time_report = ""
+
+    def report(self, plan: Plan, input_name: str) -> str:
+        """What --remarks and --time-report have to say, for standard error."""
+        if not self.remarks:
+            return self.time_report
+        from pellucid.pipeline.remarks import format_remarks
+
+        return format_remarks(self.remarks, plan.remarks_format, input_name) + self.time_report
 
 
 def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], None] | None = None) -> Outcome:
     """`observe` is called once the module is read, with None, and then after each step."""
+    watcher = _make_watcher(plan) if plan.is_watched else None
     stage = "reading"
     try:
-        module = read_module(data)
-        verify(module)
-        editor = Editor(module, plan.options.copy())
-        editor.wants_remarks = plan.wants_remarks
-        keep_functions(module, plan.kept_functions)
-        if observe is not None:
-            observe(None, editor)
-        for step in plan.steps:
-            stage = f"the pass {step.entry.name}"
-            _run_step(editor, step, plan.verifies_each_step)
+        if watcher is not None:
+            watcher.before_reading(data)
+        editor = _read(data, plan)
+        for done in range(len(plan.steps) + 1):
+            step = plan.steps[done - 1] if done else None
+            if step is not None:
+                stage = f"the pass {step.entry.name}"
+                _run_step(editor, step, plan.verifies_each_step)
+            if watcher is not None:
+                watcher.after_steps(done, editor)
             if observe is not None:
                 observe(step, editor)
+            if watcher is not None:
+                watcher.times.start()
         stage = "writing"
-        return _write(module, plan, editor.remarks)
+        outcome = _write(editor.module, plan, editor.remarks)
+        if watcher is not None:
+            watcher.after_writing(editor, [data for data in (outcome.module, outcome.debug_module) if data is not None])
+            outcome.time_report = watcher.times.text() if plan.reports_time else ""
+        return outcome
     except (PellucidError, MemoryError):
         raise
     except Exception as error:
         raise _own_fault(stage, f"{type(error).__name__}: {error}") from error
+
+
+def _make_watcher(plan: Plan) -> Watcher:
+    from pellucid.pipeline.watcher import Watcher
+
+    return Watcher(plan)
+
+
+def _read(data: bytes, plan: Plan) -> Editor:
+    module = read_module(data)
+    verify(module)
+    target = plan.options.target_environment
+    if target and not plan.trusts_input and module.version > environment_version(target):
+        cause = f"the module is SPIR-V {module.version >> 16}.{module.version >> 8 & 0xFF}, too new for {target}"
+        raise InvalidModuleError(cause, "", "Nothing was written. Give the compiler the same --target-env.")
+    editor = Editor(module, plan.options.copy())
+    editor.wants_remarks = plan.wants_remarks
+    keep_functions(module, plan.kept_functions)
+    return editor
 
 
 def _run_step(editor: Editor, step: Step, verifies: bool) -> None:

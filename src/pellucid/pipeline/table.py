@@ -6,13 +6,23 @@ from pellucid.pipeline.core_passes import CORE_PASSES
 from pellucid.pipeline.passes import Pass
 
 
-def all_passes() -> list[Pass]:
+def pass_groups() -> dict[str, list[Pass]]:
     from pellucid.pipeline.interface_passes import INTERFACE_PASSES
     from pellucid.pipeline.legalization_passes import LEGALIZATION_PASSES
     from pellucid.pipeline.loop_passes import LOOP_PASSES
     from pellucid.pipeline.module_passes import MODULE_PASSES
 
-    return CORE_PASSES + LOOP_PASSES + LEGALIZATION_PASSES + INTERFACE_PASSES + MODULE_PASSES
+    return {
+        "General passes": CORE_PASSES,
+        "Loop passes": LOOP_PASSES,
+        "Legalization passes": LEGALIZATION_PASSES,
+        "Interface and resource passes": INTERFACE_PASSES,
+        "Module passes": MODULE_PASSES,
+    }
+
+
+def all_passes() -> list[Pass]:
+    return [entry for group in pass_groups().values() for entry in group]
 
 
 def pass_named(name: str) -> Pass | None:

@@ -1,0 +1,47 @@
+"""What happens between the steps of a run when flags ask for it: timing, printing and validation."""
+
+from __future__ import annotations
+
+import sys
+
+from pellucid.debuginfo.writer import write_module
+from pellucid.errors import printable_lines
+from pellucid.ir.editor import Editor
+from pellucid.pipeline.plan import Plan
+from pellucid.pipeline.timing import TimeReport
+from pellucid.pipeline.validation import Validator
+from pellucid.spirv.disassembler import disassemble
+
+
+class Watcher:
+    def __init__(self, plan: Plan) -> None:
+        self.times = TimeReport()
+        self._plan = plan
+        self._validator = Validator(plan) if plan.validates or plan.validates_each_step else None
+
+    def before_reading(self, data: bytes) -> None:
+        if self._validator is not None:
+            self._validator.check_input(data)
+        self.times.start()
+
+    def after_steps(self, done: int, editor: Editor) -> None:
+        """`done` counts the steps that have run, so it is 0 for the module as read."""
+        plan = self._plan
+        name = plan.steps[done - 1].label if done else "reading"
+        self.times.stop(str(done) if done else "", name, editor.module)
+        validator = self._validator if plan.validates_each_step else None
+        if validator is None and not plan.prints_each_step:
+            return
+        data = write_module(editor.module, editor.options)
+        if plan.prints_each_step:
+            title = f"before pass {plan.steps[done].label}" if done < len(plan.steps) else "after last pass"
+            text = disassemble(data, header=False, indent=False, keep_unknown=True)
+            print(printable_lines(f"; IR {title}\n{text}"), file=sys.stderr)
+        if validator is not None:
+            validator.check_result(data, f"the module after {f'pass {done}, {name}' if done else name}", False)
+
+    def after_writing(self, editor: Editor, modules: list[bytes]) -> None:
+        self.times.stop("", "writing", editor.module)
+        if self._validator is not None:
+            for module in modules:
+                self._validator.check_result(module, "the output", self._plan.validates)
