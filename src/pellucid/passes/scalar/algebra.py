@@ -12,6 +12,8 @@ from pellucid.passes.scalar.rules.matcher import Matcher
 from pellucid.passes.scalar.rules.table import EXACT_TABLE, inexact_table
 from pellucid.passes.scalar.selects import fold_into_select, select_to_shuffle
 from pellucid.passes.scalar.signedness import absorb_sign_cast, skip_sign_casts
+from pellucid.passes.scalar.splats import compute_one_component, simplify_splats
+from pellucid.passes.scalar.vectorize import vectorize
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -33,26 +35,31 @@ class Algebra:
         """
         variable: Instruction | None = None
         variable_count = 0
-        has_cast = False
+        has_cast = has_construct = False
         for operand in instruction.operands:
             if not operand.is_constant:
                 variable = operand
                 variable_count += 1
                 has_cast = has_cast or operand.opcode == Op.BITCAST
+                has_construct = has_construct or operand.opcode == Op.COMPOSITE_CONSTRUCT
         if variable is None:
             folded = self._folder.fold(instruction)
             if folded is not None:
                 return folded
         opcode = instruction.opcode
-        if opcode < Op.CONVERT_F_TO_U:
-            return None  # Pointers, composites and images.
-
         editor = self._editor
+        if opcode < Op.CONVERT_F_TO_U:  # Pointers, composites and images.
+            if opcode == Op.COMPOSITE_EXTRACT:
+                return instruction if compute_one_component(editor, instruction) else None
+            return vectorize(editor, instruction) if opcode == Op.COMPOSITE_CONSTRUCT else None
+
         if has_cast and skip_sign_casts(editor, instruction):
             return instruction
         result = EXACT_TABLE.apply(self._matcher, instruction)
         if result is not None:
             return result
+        if (has_construct or opcode == Op.VECTOR_TIMES_SCALAR) and simplify_splats(editor, self._modes, instruction):
+            return instruction
         if variable_count == 1 and variable is not None and variable.opcode == Op.SELECT:
             if fold_into_select(editor, self._folder, instruction, variable):
                 return instruction

@@ -1,0 +1,100 @@
+"""Vector arithmetic in which fewer components matter than are computed."""
+
+from __future__ import annotations
+
+from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import Instruction
+from pellucid.passes.scalar.float_modes import FloatModes
+from pellucid.passes.scalar.folding import splat_bits
+from pellucid.semantics.evaluation import is_componentwise
+from pellucid.semantics.floats import float_to_bits
+from pellucid.spirv.enums import Decoration
+from pellucid.spirv.opcodes import Op
+
+
+def is_plain(instruction: Instruction) -> bool:
+    """Whether it has no decoration, or only one that a copy may as well share or drop."""
+    annotations = instruction.annotations
+    return annotations is None or (len(annotations) == 1 and annotations[0].kind == Decoration.RELAXED_PRECISION)
+
+
+def serves_only(value: Instruction, user: Instruction) -> bool:
+    """Whether `value` stops running when `user` does, and runs no less often."""
+    return value.block is user.block and value.use_count == user.operands.count(value)
+
+
+def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction) -> bool:
+    """Works on the scalar that a vector repeats, not on the vector."""
+    opcode = instruction.opcode
+    operands = instruction.operands
+    result_type = instruction.type
+    if not result_type.is_vector or not is_componentwise(opcode):
+        return False
+    if opcode == Op.VECTOR_TIMES_SCALAR and operands[0].is_constant and result_type.is_float:
+        is_one = splat_bits(operands[0]) == float_to_bits(1.0, result_type.width)
+        if is_one and instruction.annotations is None and modes.is_usual(result_type):
+            editor.rewrite(instruction, Op.COMPOSITE_CONSTRUCT, [operands[1]] * result_type.count)
+            return True
+    scalars: list[Instruction] = []
+    frees_splat = False
+    for index, operand in enumerate(operands):
+        scalar = _repeated_scalar(editor.module, operand)
+        if scalar is not None:
+            scalars.append(scalar)
+            if operand.opcode == Op.COMPOSITE_CONSTRUCT:
+                frees_splat = frees_splat or serves_only(operand, instruction)
+                if opcode == Op.F_MUL and _repeated_scalar(editor.module, operands[1 - index]) is None:
+                    editor.rewrite(instruction, Op.VECTOR_TIMES_SCALAR, [operands[1 - index], scalar])
+                    return True
+    if len(scalars) < len(operands) or not frees_splat or not is_plain(instruction):
+        return False
+    once = editor.insert(instruction, _scalar_opcode(opcode), result_type.scalar, scalars)
+    once.annotations = instruction.annotations
+    editor.rewrite(instruction, Op.COMPOSITE_CONSTRUCT, [once] * result_type.count)
+    return True
+
+
+def compute_one_component(editor: Editor, extract: Instruction) -> bool:
+    """`(a + b).y` becomes `a.y + b.y`, if nothing else needs the sum and at most one more extraction is needed."""
+    vector = extract.operands[0]
+    if vector.use_count != 1 or vector.block is not extract.block or not is_componentwise(vector.opcode):
+        return False
+    if not (is_plain(vector) and is_plain(extract)):
+        return False
+    index = extract.operands[1]
+    scalars = [_component(editor.module, operand, index.number) for operand in vector.operands]
+    if len([scalar for scalar in scalars if scalar.type.is_vector]) > 1:
+        return False
+    for position, scalar in enumerate(scalars):
+        if scalar.type.is_vector:
+            scalars[position] = editor.insert(extract, Op.COMPOSITE_EXTRACT, scalar.type.scalar, [scalar, index])
+    editor.rewrite(extract, _scalar_opcode(vector.opcode), scalars)
+    extract.annotations = vector.annotations
+    return True
+
+
+def _scalar_opcode(opcode: int) -> int:
+    return Op.F_MUL if opcode == Op.VECTOR_TIMES_SCALAR else opcode
+
+
+def _is_made_of_scalars(vector: Instruction) -> bool:
+    return vector.opcode == Op.COMPOSITE_CONSTRUCT and len(vector.operands) == vector.type.count and is_plain(vector)
+
+
+def _component(module: Module, value: Instruction, index: int) -> Instruction:
+    """The component if it is at hand, else the value itself."""
+    if _is_made_of_scalars(value):
+        return value.operands[index]
+    if value.is_constant and value.type.is_vector:
+        return module.constant_member(value, index) or value
+    return value
+
+
+def _repeated_scalar(module: Module, value: Instruction) -> Instruction | None:
+    if value.type.is_scalar:
+        return value
+    if _is_made_of_scalars(value):
+        return value.operands[0] if value.operands.count(value.operands[0]) == value.type.count else None
+    bits = splat_bits(value)
+    return None if bits < 0 else module.scalar(value.type.scalar, bits)

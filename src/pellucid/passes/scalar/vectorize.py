@@ -1,0 +1,154 @@
+"""Turns the same scalar work on each component of a vector into vector work, where that takes fewer instructions.
+
+`vec2(a.x * k + 1.0, a.y * k + 2.0)` becomes `a * k + vec2(1.0, 2.0)`. Each component is computed as it was before.
+"""
+
+from __future__ import annotations
+
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Instruction
+from pellucid.passes.scalar.splats import is_plain, serves_only
+from pellucid.semantics.evaluation import is_componentwise
+from pellucid.spirv.enums import StorageClass
+from pellucid.spirv.opcodes import Op
+
+_DEPTH: Final = 8
+_AS_IT_IS: Final = 0  # In place of an opcode: `parts[0]` is the value.
+
+
+class _Plan:
+    """One way to get a vector of the scalars in `lanes`. `cost` is the instructions added, less those freed."""
+
+    def __init__(self, opcode: int, lanes: list[Instruction], parts: list[Instruction], cost: int) -> None:
+        self.opcode = opcode
+        self.lanes = lanes
+        self.parts = parts
+        self.inputs: list[_Plan] = []  # For arithmetic, in place of `parts`.
+        self.cost = cost
+        self.value: Instruction | None = None
+
+
+def vectorize(editor: Editor, construct: Instruction) -> Instruction | None:
+    """The vector that replaces `construct`, or `construct` itself if only some of its operands were joined."""
+    operands = construct.operands
+    if not construct.type.is_vector or construct.type.count > 4 or not is_plain(construct):
+        return None
+    for start in range(len(operands) - 1):
+        end = start + 1
+        while end < len(operands) and operands[end].opcode == operands[start].opcode:
+            end += 1
+        if end - start < 2 or not _can_widen(operands[start]):
+            continue
+        if not _stays_whole(construct):
+            return None
+        plan = _plan(editor, operands[start:end], [construct] * (end - start), _DEPTH)
+        is_whole = end - start == len(operands)
+        if plan.inputs and plan.cost < int(is_whole):
+            vector = _build(editor, plan, construct)
+            if is_whole:
+                return vector
+            editor.rewrite(construct, Op.COMPOSITE_CONSTRUCT, operands[:start] + [vector] + operands[end:])
+            return construct
+    return None
+
+
+def _stays_whole(vector: Instruction) -> bool:
+    """A vector that is taken apart again, now or after inlining and promotion, would have cost nothing."""
+    for user in vector.users():
+        opcode = user.opcode
+        if opcode == Op.STORE:
+            if user.operands[0].type.storage == StorageClass.FUNCTION:
+                return False
+        elif opcode == Op.COMPOSITE_CONSTRUCT:
+            if user.type.opcode != Op.TYPE_MATRIX:
+                return False
+        elif Op.VECTOR_SHUFFLE <= opcode <= Op.COPY_OBJECT or opcode == Op.FUNCTION_CALL or opcode == Op.RETURN_VALUE:
+            return False
+    return vector.use_count > 0
+
+
+def _can_widen(scalar: Instruction) -> bool:
+    opcode = scalar.opcode
+    if not scalar.type.is_scalar or not is_plain(scalar):
+        return False
+    if opcode == Op.BITCAST:
+        return scalar.operands[0].type.is_scalar
+    # The offset and the size of a bit field are scalars even for a vector.
+    is_field = Op.BIT_FIELD_INSERT <= opcode <= Op.BIT_FIELD_U_EXTRACT
+    return opcode == Op.SELECT or (is_componentwise(opcode) and not is_field)
+
+
+def _plan(editor: Editor, lanes: list[Instruction], users: list[Instruction], depth: int) -> _Plan:
+    if all([lane.is_constant for lane in lanes]):
+        return _Plan(Op.CONSTANT_COMPOSITE, lanes, lanes, 0)
+    freed = [lane for lane, user in zip(lanes, users) if serves_only(lane, user) and lanes.count(lane) == 1]
+    plan = _plan_shuffle(editor, lanes, len(freed))
+    if plan is None and depth > 0 and len(freed) == len(lanes):
+        plan = _plan_arithmetic(editor, lanes, depth)
+    return plan if plan is not None and plan.cost < 1 else _Plan(Op.COMPOSITE_CONSTRUCT, lanes, list(lanes), 1)
+
+
+def _plan_shuffle(editor: Editor, lanes: list[Instruction], freed: int) -> _Plan | None:
+    sources: list[Instruction] = []
+    indices: list[int] = []
+    for lane in lanes:
+        if lane.opcode != Op.COMPOSITE_EXTRACT or not lane.operands[0].type.is_vector or not is_plain(lane):
+            return None
+        source = lane.operands[0]
+        if source not in sources:
+            sources.append(source)
+        indices.append(lane.operands[1].number + (0 if source is sources[0] else sources[0].type.count))
+    if len(sources) > 2:
+        return None
+    if len(sources) == 1 and indices == list(range(sources[0].type.count)):
+        return _Plan(_AS_IT_IS, lanes, sources, -freed)
+    parts = [sources[0], sources[-1]] + [editor.module.literal(index) for index in indices]
+    return _Plan(Op.VECTOR_SHUFFLE, lanes, parts, 1 - freed)
+
+
+def _plan_arithmetic(editor: Editor, lanes: list[Instruction], depth: int) -> _Plan | None:
+    model = lanes[0]
+    for lane in lanes:
+        if lane.opcode != model.opcode or not _can_widen(lane):
+            return None
+        for position, operand in enumerate(lane.operands):
+            if operand.type is not model.operands[position].type:
+                return None
+    plan = _Plan(model.opcode, lanes, [], 1 - len(lanes))
+    columns = [[lane.operands[position] for lane in lanes] for position in range(len(model.operands))]
+    for position, column in enumerate(columns):
+        if position > 0 and column == columns[position - 1]:
+            plan.inputs.append(plan.inputs[-1])
+            continue
+        if plan.opcode == Op.F_MUL and column.count(column[0]) == len(column) and not column[0].is_constant:
+            other = _plan(editor, columns[1 - position], lanes, depth - 1) if position == 0 else plan.inputs[0]
+            plan.opcode = Op.VECTOR_TIMES_SCALAR
+            plan.inputs = [other, _Plan(_AS_IT_IS, column, column, 0)]
+            plan.cost = 1 - len(lanes) + other.cost
+            return plan
+        # A value that stands in two columns is needed twice, so neither may count on freeing it.
+        is_shared = any(
+            [value in rival for rival in columns if rival != column for value in column if value.tracks_uses]
+        )
+        if is_shared:
+            plan.inputs.append(_Plan(Op.COMPOSITE_CONSTRUCT, column, list(column), 1))
+        else:
+            plan.inputs.append(_plan(editor, column, lanes, depth - 1))
+        plan.cost += plan.inputs[-1].cost
+    return plan
+
+
+def _build(editor: Editor, plan: _Plan, anchor: Instruction) -> Instruction:
+    if plan.opcode == _AS_IT_IS:
+        return plan.parts[0]
+    vector_type = editor.module.vector_type(plan.lanes[0].type, len(plan.lanes))
+    if plan.opcode == Op.CONSTANT_COMPOSITE:
+        return editor.module.composite(vector_type, list(plan.parts))
+    value = plan.value
+    if value is None:
+        operands = [_build(editor, part, anchor) for part in plan.inputs] if plan.inputs else plan.parts
+        value = plan.value = editor.insert(anchor, plan.opcode, vector_type, operands)
+        if plan.inputs and all([lane.annotations is not None for lane in plan.lanes]):
+            value.annotations = plan.lanes[0].annotations
+    return value
