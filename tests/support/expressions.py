@@ -206,9 +206,9 @@ class Expression:
             elif Op.SHIFT_RIGHT_LOGICAL <= item.opcode <= Op.SHIFT_LEFT_LOGICAL:
                 assert fits(types[0], item.type, True)
                 assert types[1].count == item.type.count
-            elif item.opcode == Op.BIT_FIELD_U_EXTRACT:
-                assert types[0] is item.type
-                assert types[1].count == types[2].count == 0
+            elif item.opcode in (Op.BIT_FIELD_U_EXTRACT, Op.BIT_FIELD_INSERT):
+                assert all(own is item.type for own in types[:-2])
+                assert types[-2].count == types[-1].count == 0
             elif item.opcode in CONVERSIONS:
                 assert (sort_of(item.type), sort_of(types[0])) == CONVERSIONS[item.opcode]
                 assert not fits(types[0], item.type, True)

@@ -12,8 +12,8 @@ from pellucid.passes.scalar.rules.matcher import Matcher
 from pellucid.passes.scalar.rules.table import EXACT_TABLE, inexact_table
 from pellucid.passes.scalar.selects import fold_into_select, select_to_shuffle
 from pellucid.passes.scalar.signedness import absorb_sign_cast, skip_sign_casts
-from pellucid.passes.scalar.splats import compute_one_component, simplify_splats
-from pellucid.passes.scalar.vectorize import vectorize
+from pellucid.passes.scalar.splats import compute_one_component, simplify_splats, update_in_place
+from pellucid.passes.scalar.vectorize import vectorize, vectorize_operands
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -51,6 +51,8 @@ class Algebra:
         if opcode < Op.CONVERT_F_TO_U:  # Pointers, composites and images.
             if opcode == Op.COMPOSITE_EXTRACT:
                 return instruction if compute_one_component(editor, instruction) else None
+            if opcode == Op.COMPOSITE_INSERT:
+                return instruction if update_in_place(editor, self._modes, instruction) else None
             return vectorize(editor, instruction) if opcode == Op.COMPOSITE_CONSTRUCT else None
 
         if has_cast and skip_sign_casts(editor, instruction):
@@ -63,6 +65,8 @@ class Algebra:
         if variable_count == 1 and variable is not None and variable.opcode == Op.SELECT:
             if fold_into_select(editor, self._folder, instruction, variable):
                 return instruction
+        if variable_count > 1 and instruction.type.count == 0 and vectorize_operands(editor, instruction):
+            return instruction
         if opcode == Op.BITCAST:
             if instruction.operands[0].type is instruction.type:
                 return instruction.operands[0]

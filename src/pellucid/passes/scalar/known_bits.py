@@ -75,6 +75,10 @@ class KnownBits:
                     return (possible, low, high) if high <= full else (possible & full, 0, full)
         elif opcode == Op.BIT_FIELD_U_EXTRACT and operands[2].is_number and operands[2].number < value.type.width:
             return (1 << operands[2].number) - 1, 0, full
+        elif opcode == Op.BIT_FIELD_INSERT and operands[2].is_number and operands[3].is_number:
+            if operands[2].number + operands[3].number <= value.type.width:
+                field = ((1 << operands[3].number) - 1) << operands[2].number
+                return self._find(operands[0], depth)[0] | field, 0, full
         elif opcode == Op.BIT_COUNT:
             return full, 0, operands[0].type.width
         elif Glsl.U_MIN <= opcode <= Glsl.S_CLAMP:

@@ -9,7 +9,7 @@ from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import splat_bits
 from pellucid.semantics.evaluation import is_componentwise
 from pellucid.semantics.floats import float_to_bits
-from pellucid.spirv.enums import Decoration
+from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 
@@ -22,6 +22,21 @@ def is_plain(instruction: Instruction) -> bool:
 def serves_only(value: Instruction, user: Instruction) -> bool:
     """Whether `value` stops running when `user` does, and runs no less often."""
     return value.block is user.block and value.use_count == user.operands.count(value)
+
+
+def stays_whole(vector: Instruction) -> bool:
+    """A vector that is taken apart again, now or after inlining and promotion, would have cost nothing."""
+    for user in vector.users():
+        opcode = user.opcode
+        if opcode == Op.STORE:
+            if user.operands[0].type.storage == StorageClass.FUNCTION:
+                return False
+        elif opcode == Op.COMPOSITE_CONSTRUCT:
+            if user.type.opcode != Op.TYPE_MATRIX:
+                return False
+        elif Op.VECTOR_SHUFFLE <= opcode <= Op.COPY_OBJECT or opcode == Op.FUNCTION_CALL or opcode == Op.RETURN_VALUE:
+            return False
+    return vector.use_count > 0
 
 
 def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction) -> bool:
@@ -71,6 +86,34 @@ def compute_one_component(editor: Editor, extract: Instruction) -> bool:
             scalars[position] = editor.insert(extract, Op.COMPOSITE_EXTRACT, scalar.type.scalar, [scalar, index])
     editor.rewrite(extract, _scalar_opcode(vector.opcode), scalars)
     extract.annotations = vector.annotations
+    return True
+
+
+def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> bool:
+    """`v.y -= 0.5` becomes `v - vec3(0.0, 0.5, 0.0)`: one instruction for three."""
+    update = insert.operands[0]
+    vector = insert.operands[1]
+    opcode = update.opcode
+    if not Op.I_ADD <= opcode <= Op.F_MUL or not vector.type.is_vector:
+        return False
+    old, amount = update.operands[0], update.operands[1]
+    if not amount.is_number or old.opcode != Op.COMPOSITE_EXTRACT or old.operands[0] is not vector:
+        return False
+    if old.operands[1] is not insert.operands[2] or not (serves_only(update, insert) and serves_only(old, update)):
+        return False
+    # Relaxed arithmetic would cut the other components short.
+    if update.annotations is not None or insert.annotations is not None:
+        return False
+    if not modes.is_usual(vector.type) or not stays_whole(insert):
+        return False
+    scalar = vector.type.scalar
+    if scalar.is_float:
+        neutral = float_to_bits(1.0 if opcode == Op.F_MUL else -0.0 if opcode == Op.F_ADD else 0.0, scalar.width)
+    else:
+        neutral = int(opcode == Op.I_MUL)
+    lanes = [editor.module.scalar(scalar, neutral)] * vector.type.count
+    lanes[insert.operands[2].number] = editor.module.scalar(scalar, amount.number)
+    editor.rewrite(insert, opcode, [vector, editor.module.composite(vector.type, lanes)])
     return True
 
 

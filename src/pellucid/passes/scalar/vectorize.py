@@ -8,9 +8,8 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.splats import is_plain, serves_only
+from pellucid.passes.scalar.splats import is_plain, serves_only, stays_whole
 from pellucid.semantics.evaluation import is_componentwise
-from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
 _DEPTH: Final = 8
@@ -40,7 +39,7 @@ def vectorize(editor: Editor, construct: Instruction) -> Instruction | None:
             end += 1
         if end - start < 2 or not _can_widen(operands[start]):
             continue
-        if not _stays_whole(construct):
+        if not stays_whole(construct):
             return None
         plan = _plan(editor, operands[start:end], [construct] * (end - start), _DEPTH)
         is_whole = end - start == len(operands)
@@ -53,19 +52,50 @@ def vectorize(editor: Editor, construct: Instruction) -> Instruction | None:
     return None
 
 
-def _stays_whole(vector: Instruction) -> bool:
-    """A vector that is taken apart again, now or after inlining and promotion, would have cost nothing."""
-    for user in vector.users():
-        opcode = user.opcode
-        if opcode == Op.STORE:
-            if user.operands[0].type.storage == StorageClass.FUNCTION:
-                return False
-        elif opcode == Op.COMPOSITE_CONSTRUCT:
-            if user.type.opcode != Op.TYPE_MATRIX:
-                return False
-        elif Op.VECTOR_SHUFFLE <= opcode <= Op.COPY_OBJECT or opcode == Op.FUNCTION_CALL or opcode == Op.RETURN_VALUE:
-            return False
-    return vector.use_count > 0
+def vectorize_operands(editor: Editor, instruction: Instruction) -> bool:
+    """The same for the terms of a scalar chain, such as `a.x * b.x + a.y * b.y` or `p.x < 0.0 || p.y < 0.0`.
+
+    The chain itself keeps its order. Requires: at least two operands.
+    """
+    opcode = instruction.opcode
+    last = instruction.operands[1]
+    if last.use_count != 1 or not _can_widen(last) or not _can_widen(instruction) or opcode == Op.SELECT:
+        return False
+    links = [instruction]
+    while len(links) < 3 and _continues_chain(links[0].operands[0], links[0]):
+        links.insert(0, links[0].operands[0])
+    if links[0].operands[0].opcode != last.opcode:
+        return False
+    if len(links) < 3 and instruction.use_count == 1 and _continues_chain(instruction, instruction.users()[0]):
+        return False  # The next link sees more terms.
+    lanes = [links[0].operands[0]] + [link.operands[1] for link in links]
+    if any([lane.type is not last.type or lane in instruction.operands[2:] for lane in lanes]):
+        return False
+    plan = _plan(editor, lanes, [links[0]] + links, _DEPTH)
+    is_reduction = opcode == Op.LOGICAL_AND or opcode == Op.LOGICAL_OR
+    if not plan.inputs or plan.cost + (1 - len(links) if is_reduction else len(lanes)) >= 0:
+        return False
+    vector = _build(editor, plan, instruction)
+    if is_reduction:
+        editor.rewrite(instruction, Op.ALL if opcode == Op.LOGICAL_AND else Op.ANY, [vector])
+        return True
+    terms = [
+        editor.insert(instruction, Op.COMPOSITE_EXTRACT, last.type, [vector, editor.module.literal(index)])
+        for index in range(len(lanes))
+    ]
+    total = terms[0]
+    for index in range(len(links) - 1):
+        total = editor.insert(instruction, opcode, links[index].type, [total, terms[index + 1]])
+        total.annotations = links[index].annotations
+    editor.rewrite(instruction, opcode, [total, terms[-1]] + instruction.operands[2:])
+    return True
+
+
+def _continues_chain(inner: Instruction, outer: Instruction) -> bool:
+    if inner.opcode != outer.opcode or len(inner.operands) != 2 or outer.operands[0] is not inner:
+        return False
+    is_alike = inner.operands[1].opcode == outer.operands[1].opcode and is_plain(inner) and is_plain(outer)
+    return is_alike and inner.use_count == 1 and inner.block is outer.block
 
 
 def _can_widen(scalar: Instruction) -> bool:
@@ -110,7 +140,7 @@ def _plan_shuffle(editor: Editor, lanes: list[Instruction], freed: int) -> _Plan
 def _plan_arithmetic(editor: Editor, lanes: list[Instruction], depth: int) -> _Plan | None:
     model = lanes[0]
     for lane in lanes:
-        if lane.opcode != model.opcode or not _can_widen(lane):
+        if lane.opcode != model.opcode or lane.type is not model.type or not _can_widen(lane):
             return None
         for position, operand in enumerate(lane.operands):
             if operand.type is not model.operands[position].type:

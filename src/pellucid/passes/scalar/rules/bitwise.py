@@ -74,5 +74,10 @@ BITWISE_RULES: Final = [
     # Bit fields.
     Rule("And(ShiftRight(x, c1), c2) => BitFieldUExtract(x, c1, BitCount(c2)) if IsField(c2, c1)"),
     Rule("And(ShiftRightArithmetic(x, c1), c2) => BitFieldUExtract(x, c1, BitCount(c2)) if IsField(c2, c1)"),
+    Rule(
+        "Or(ShiftLeft(And(y, c1), c2), x) => BitFieldInsert(x, y, c2, BitCount(c1))"
+        " if IsField(c1, c2) and ShareNoBits(x, ShiftLeft(c1, c2))"
+    ),
+    Rule("And(BitFieldUExtract(x, c1, c2), c3) -> BitFieldUExtract(x, c1, UMin(c2, BitCount(c3))) if IsField(c3, 0)"),
     Rule("ShiftLeft(BitFieldUExtract(x, c1, c2), c1) -> And(x, ShiftLeft(ISub(ShiftLeft(1, c2), 1), c1))"),
 ]

@@ -65,6 +65,8 @@ BOOLEAN_RULES: Final = [
     Rule("Select(SLessEqual(x, y), y, x) -> SMax(x, y)"),
     Rule("Select(SLess(x, 0), SNegate(x), x) -> SAbs(x)"),
     Rule("Select(INotEqual(x, 0), 1, 0) -> x if ShareNoBits(x, -2)"),
+    Rule("IMul(x, Select(p, 1, 0)) -> Select(p, x, 0)"),
+    Rule("And(x, Select(p, -1, 0)) -> Select(p, x, 0)"),
     # An operation that both arms share.
     Rule("Select(p, IAdd(x, y), IAdd(x, z)) => IAdd(x, Select(p, y, z))"),
     Rule("Select(p, FAdd(x, y), FAdd(x, z)) => FAdd(x, Select(p, y, z))"),

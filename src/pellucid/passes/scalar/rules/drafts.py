@@ -67,7 +67,7 @@ class Drafter:
                 operand = self.build_alone(part)
             elif position > 0 and form == Form.SHIFT and part.kind == Kind.BOUND:
                 operand = self._bound[part.slot]
-            elif position > 0 and (form == Form.SCALE or form == Form.FIELD):
+            elif (form == Form.SCALE and position > 0) or (form == Form.FIELD and position >= len(term.operands) - 2):
                 operand = self.build(part, wanted.scalar, form == Form.FIELD)
             else:
                 operand = self.build(part, wanted, form == Form.ANY_SIGN or form == Form.SHIFT)
@@ -84,7 +84,7 @@ class Drafter:
         return self._draft(opcode, wanted, operands) if self._is_allowed(opcode, wanted, source) else None
 
     def _is_allowed(self, opcode: int, result: Type, source: Type) -> bool:
-        if opcode >= GLSL_BASE or opcode == Op.BIT_FIELD_U_EXTRACT:
+        if opcode >= GLSL_BASE or opcode == Op.BIT_FIELD_U_EXTRACT or opcode == Op.BIT_FIELD_INSERT:
             if Capability.KERNEL in self._module.capabilities or not (result.is_scalar or result.is_vector):
                 return False
             return opcode >= GLSL_BASE or result.width == 32  # Vulkan has bit fields only in this width.

@@ -15,7 +15,7 @@ class Form:
     CONVERT: Final = 5  # The operand's type is unrelated.
     SCALE: Final = 6  # A vector and a scalar.
     REDUCE: Final = 7  # A scalar, from vectors of one type.
-    FIELD: Final = 8  # A base of the result's type, then scalar integers.
+    FIELD: Final = 8  # Operands of the result's type, then a scalar offset and size.
 
 
 class Operator:
@@ -58,6 +58,7 @@ OPERATORS: Final = {
     "ShiftRight": Operator(Op.SHIFT_RIGHT_LOGICAL, Form.SHIFT),
     "ShiftRightArithmetic": Operator(Op.SHIFT_RIGHT_ARITHMETIC, Form.SHIFT),
     "BitFieldUExtract": Operator(Op.BIT_FIELD_U_EXTRACT, Form.FIELD),
+    "BitFieldInsert": Operator(Op.BIT_FIELD_INSERT, Form.FIELD),
     "IEqual": _commutative(Op.I_EQUAL, Form.TEST),
     "INotEqual": _commutative(Op.I_NOT_EQUAL, Form.TEST),
     "ULess": Operator(Op.U_LESS_THAN, Form.TEST, Op.U_GREATER_THAN),
