@@ -1,0 +1,111 @@
+"""Which memory a loop may change."""
+
+from __future__ import annotations
+
+from pellucid.analysis.loops import Loop
+from pellucid.ir.nodes import Function, Instruction
+from pellucid.ir.pointers import accesses_of, indices_of, root_of
+from pellucid.semantics.effects import UNKNOWN, WRITES, effects_of, has_member_with
+from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.opcodes import Op
+
+
+class LoopWrites:
+    """A function's writes in block order, so that those of any loop are found by bisection. Needs current flow."""
+
+    def __init__(self, function: Function) -> None:
+        self._stops: list[Instruction] = []
+        self._opaque: list[Instruction] = []
+        self._shared: list[Instruction] = []
+        self._by_variable: dict[Instruction, list[Instruction]] = {}
+        self._is_confined: dict[Instruction, bool] = {}
+        for block in function.blocks:
+            if block.loop is not None and block.reachable:
+                for instruction in block.instructions():
+                    self._add(instruction)
+
+    def _add(self, instruction: Instruction) -> None:
+        effects = effects_of(instruction)
+        if effects == UNKNOWN:
+            self._stops.append(instruction)
+        if not effects & WRITES or instruction.next is None:
+            return
+        roots = [root_of(operand) for operand in instruction.operands if operand.type.is_pointer]
+        for root in roots:
+            self._by_variable.setdefault(root, []).append(instruction)
+        if instruction.opcode != Op.STORE or roots[0].opcode != Op.VARIABLE:
+            self._opaque.append(instruction)
+        elif not _is_own(roots[0]):
+            self._shared.append(instruction)
+
+    def is_opaque(self, writer: Instruction) -> bool:
+        return effects_of(writer) == UNKNOWN
+
+    def first_stop(self, loop: Loop) -> int:
+        """The index of the loop's first block that may end the invocation or the function; else of the merge block."""
+        stop = _first_in(loop, self._stops)
+        return loop.merge.index if stop is None else stop.parent.index
+
+    def writer_in(self, loop: Loop, pointer: Instruction) -> Instruction | None:
+        """An instruction of the loop that may change what `pointer` points to."""
+        root = root_of(pointer)
+        if _is_read_only(root):
+            return None
+        writer = _first_in(loop, self._by_variable.get(root, []))
+        if writer is not None or self._confined(root):
+            return writer
+        writer = _first_in(loop, self._opaque)
+        if writer is not None or (root.opcode == Op.VARIABLE and _is_own(root)):
+            return writer
+        return _first_in(loop, self._shared)
+
+    def _confined(self, root: Instruction) -> bool:
+        if root not in self._is_confined:
+            self._is_confined[root] = (
+                root.opcode == Op.VARIABLE
+                and root.block is not None
+                and all(_keeps_pointer(access) for access in accesses_of(root))
+            )
+        return self._is_confined[root]
+
+
+def _keeps_pointer(access: Instruction) -> bool:
+    return not access.type.is_pointer and not (access.opcode == Op.STORE and access.operands[1].type.is_pointer)
+
+
+def _is_own(variable: Instruction) -> bool:
+    return variable.type.storage == StorageClass.FUNCTION or variable.type.storage == StorageClass.PRIVATE
+
+
+def _is_read_only(root: Instruction) -> bool:
+    storage = root.type.storage
+    if storage == StorageClass.UNIFORM:
+        return root.opcode == Op.VARIABLE and not has_member_with(root, Decoration.BUFFER_BLOCK)
+    return storage in (StorageClass.UNIFORM_CONSTANT, StorageClass.PUSH_CONSTANT, StorageClass.INPUT)
+
+
+def _first_in(loop: Loop, ordered: list[Instruction]) -> Instruction | None:
+    low = 0
+    high = len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        if ordered[middle].parent.index < loop.header.index:
+            low = middle + 1
+        else:
+            high = middle
+    return ordered[low] if low < len(ordered) and loop.defines(ordered[low]) else None
+
+
+def is_always_readable(pointer: Instruction) -> bool:
+    """Whether a load from here is harmless even where the source would not run it."""
+    root = root_of(pointer)
+    if root.opcode != Op.VARIABLE:
+        return False
+    part = root.type.element
+    if root.has(Decoration.BINDING) and part.opcode == Op.TYPE_ARRAY:
+        return False  # An array of descriptors may be bound only in part.
+    for index in indices_of(pointer):
+        if not index.is_number or index.number >= part.count:
+            return False
+        part = part.member(index.number)
+    return True

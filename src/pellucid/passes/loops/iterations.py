@@ -1,0 +1,140 @@
+"""Copies single iterations of a loop as straight code."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import break_target
+from pellucid.analysis.loops import ExitTest, Loop
+from pellucid.ir.cloning import Cloner
+from pellucid.ir.debug import current
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import NO_TYPE, Block, Instruction
+from pellucid.passes.loops.shape import Template, begin_single_trip
+from pellucid.passes.scalar.folding import Folder
+from pellucid.spirv.opcodes import Op
+
+
+def can_decide(loop: Loop, test: ExitTest) -> bool:
+    """Whether the test can become a plain branch with no construct missing its header."""
+    block = test.block
+    if block is loop.header:
+        return True
+    if block.construct is not loop.header:
+        return False
+    merge = block.merge
+    if merge is None:
+        return True
+    ways_on = [merge, loop.merge, loop.continue_target]
+    return all(
+        source is block or (source.construct is block and all(target in ways_on for target in source.successors))
+        for source in merge.predecessors
+    )
+
+
+class Iteration:
+    """The part of a loop that one iteration can run when `test`, if there is one, goes to `taken`.
+
+    Make it while the flow is current.
+    """
+
+    def __init__(self, template: Template, test: Block | None, taken: Block | None) -> None:
+        loop = template.loop
+        self.loop = loop
+        self.test = test
+        self.taken = taken
+        members = self._search()
+        self.blocks = [block for block in template.blocks if block in members]
+        self.breaks = [block for block in self.blocks if loop.merge in self._targets(block)]
+        target = loop.continue_target
+        continues = [block for block in self.blocks if target in self._targets(block) and target is not loop.header]
+        # Without the loop, a `continue` has to be a break from a construct of its own.
+        self.skips = not self._falls_through(continues, target, loop.merge)
+        self.skips_from_switch = self.skips and any(self._is_in_switch(block) for block in continues)
+        breaks_while_skipping = self.skips and any(block.index < target.index for block in self.breaks)
+        self.breaks_from_switch = breaks_while_skipping or any(self._is_in_switch(block) for block in self.breaks)
+        self.ends_plainly = not breaks_while_skipping and self._falls_through(self.breaks, loop.merge, loop.merge)
+        # Only a loop can be left from inside a switch, and one break cannot leave two loops.
+        self.can_be_copied = not (self.skips_from_switch and breaks_while_skipping) and (
+            target is loop.header or target.continue_target is None
+        )
+
+    def _targets(self, block: Block) -> list[Block]:
+        return [self.taken] if block is self.test and self.taken is not None else block.successors
+
+    def _search(self) -> set[Block]:
+        loop = self.loop
+        members = {loop.header}
+        pending = [loop.header]
+        while pending:
+            block = pending.pop()
+            following = list(self._targets(block))
+            if block is not loop.header and block is not self.test:
+                following.extend([named for named in (block.merge, block.continue_target) if named is not None])
+            for successor in following:
+                if successor is not loop.merge and successor not in members:
+                    members.add(successor)
+                    pending.append(successor)
+        return members
+
+    def _falls_through(self, sources: list[Block], target: Block, other: Block) -> bool:
+        """Whether at most one block goes to `target`, from outside all constructs, and else only to `other`."""
+        if len(sources) != 1:
+            return not sources
+        source = sources[0]
+        header = self.loop.header
+        if source is not header and source is not self.test:
+            if source.merge is not None or (source.construct is not header and source.construct is not self.test):
+                return False
+        return all(successor is target or successor is other for successor in self._targets(source))
+
+    def _is_in_switch(self, block: Block) -> bool:
+        return block.terminator.opcode == Op.SWITCH or break_target(block) is not self.loop.header
+
+    def copy_after(self, editor: Editor, entry: Block, folder: Folder) -> Cloner:
+        """Puts a copy on the edge from `entry` to the header, and folds what is constant in it."""
+        loop = self.loop
+        header = loop.header
+        latch = loop.latch
+        assert latch is not None
+        starts = editor.incoming(header, entry)
+        cloner = Cloner(editor, header.function)
+        copies = cloner.clone(self.blocks)
+        first = copies[0]
+        if self.test is not None and self.taken is not None:
+            editor.jump(cloner.block(self.test), cloner.block(self.taken))
+        if first.predecessors:
+            last = cloner.block(latch)
+            editor.redirect(last, first, header)
+            editor.set_incoming(header, last, [cloner.value(value) for value in editor.incoming(header, latch)])
+        editor.redirect(entry, header, first)
+        for index, phi in enumerate(first.phis()):
+            editor.replace(phi, starts[index])
+        if self.skips:
+            self._enclose_body(editor, entry, first, cloner.block(loop.continue_target))
+        for copy in copies:
+            _fold_constants(editor, copy, folder)
+        return cloner
+
+    def _enclose_body(self, editor: Editor, entry: Block, first: Block, rest: Block) -> None:
+        end = editor.gather(rest, list(rest.predecessors))
+        begin_single_trip(editor, editor.gather(first, [entry]), end, self.skips_from_switch)
+
+    def values_in(self, cloner: Cloner) -> dict[Instruction, Instruction]:
+        """What each value of the original is in the newest copy."""
+        return {
+            value: current(cloner.value(value))
+            for block in self.blocks
+            for value in block.instructions()
+            if value.type is not NO_TYPE
+        }
+
+
+def _fold_constants(editor: Editor, block: Block, folder: Folder) -> None:
+    for instruction in block.instructions():
+        operands = instruction.operands
+        if instruction.opcode == Op.PHI:
+            if len(operands) == 1:
+                editor.replace(instruction, operands[0])
+        elif operands and all([operand.is_constant for operand in operands]):
+            constant = folder.fold(instruction)
+            if constant is not None:
+                editor.replace(instruction, constant)

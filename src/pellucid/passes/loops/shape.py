@@ -1,0 +1,168 @@
+"""Gives a loop the blocks and phis that copying it needs.
+
+Nothing here asks for fresh flow, so one analysis serves all the loops of a function that do not overlap.
+"""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import construct_blocks
+from pellucid.analysis.loops import Loop
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import NO_TYPE, Block, Instruction, Type
+from pellucid.spirv.enums import Decoration
+from pellucid.spirv.opcodes import Op
+
+
+def preheader_of(editor: Editor, loop: Loop) -> Block:
+    """The one block that leads into the loop and nowhere else. It is made if there is none."""
+    assert loop.latch is not None
+    header = loop.header
+    entries = [source for source in header.predecessors if source is not loop.latch]
+    outer = header.continue_of if header.continue_of is not header else None
+    before = header.merge_of
+    if len(entries) == 1 and before is None and outer is None:
+        entry = entries[0]
+        if entry.merge is None and entry.terminator.opcode == Op.BRANCH:
+            return entry
+    preheader = editor.gather(header, entries)
+    if before is not None:
+        editor.set_merge(before, preheader, before.continue_target, before.control)
+    if outer is not None and outer.merge is not None:
+        editor.set_merge(outer, outer.merge, preheader, outer.control)
+    loop.entries = [preheader]
+    return preheader
+
+
+def size_of(blocks: list[Block]) -> int:
+    """How many instructions the blocks are written as, labels and merge instructions included."""
+    size = 0
+    for block in blocks:
+        size += 1 if block.merge is None else 2
+        instruction = block.first
+        while instruction is not None:
+            size += 1
+            instruction = instruction.next
+    return size
+
+
+def has_ids_for(editor: Editor, growth: int) -> bool:
+    """Whether the module can take this many more instructions. Debug info has no say."""
+    functions = editor.module.functions
+    # Half of the ids are left for types, constants and debug info.
+    room = editor.options.id_bound // 2
+    if growth * len(functions) * 16 < room:
+        return True
+    return growth + sum([size_of(function.blocks) for function in functions]) < room
+
+
+def can_merge(value_type: Type) -> bool:
+    """Whether a phi may have this type in any module."""
+    pending = [value_type]
+    seen = {value_type}
+    while pending:
+        part = pending.pop()
+        if not part.is_aggregate and not part.scalar.is_scalar:
+            return False
+        for member in part.members or [part.element]:
+            if member not in seen:
+                seen.add(member)
+                pending.append(member)
+    return True
+
+
+class Template:
+    """A loop that is about to be replaced by copies of it. Make it while the flow is current.
+
+    The original never stays as one of several ways to the merge block: later records name its values,
+    and would show them even when control came another way.
+    """
+
+    def __init__(self, loop: Loop) -> None:
+        self.loop = loop
+        self.blocks = construct_blocks(loop.header)
+        self.members = set(self.blocks)
+        self._exit_phis: dict[Instruction, Instruction] = {}
+
+    def escaping_values(self) -> list[Instruction]:
+        """What the loop computes and later code uses, other than through the phis of the merge block."""
+        return [
+            instruction
+            for block in self.blocks
+            for instruction in block.instructions()
+            if instruction.use_count > 0 and self._later_users(instruction)
+        ]
+
+    def _later_users(self, value: Instruction) -> list[Instruction]:
+        merge = self.loop.merge
+        return [
+            user
+            for user in value.users()
+            if user.parent not in self.members
+            and (user.opcode != Op.PHI or user.block is not merge or merge.continue_target is not None)
+        ]
+
+    def can_close(self) -> bool:
+        return all(can_merge(value.type) for value in self.escaping_values())
+
+    def isolate(self, editor: Editor) -> Block:
+        """Gives the loop a preheader, which is returned, and a merge block that has no other role."""
+        loop = self.loop
+        header = loop.header
+        preheader = preheader_of(editor, loop)
+        assert header.merge is not None
+        merge = loop.merge = header.merge
+        if merge.continue_target is not None or merge.continue_of is not None:
+            loop.merge = editor.gather(merge, [source for source in merge.predecessors if source in self.members])
+            editor.set_merge(header, loop.merge, header.continue_target, header.control)
+        return preheader
+
+    def close(self, editor: Editor) -> None:
+        """Makes later code take the loop's values from phis of the merge block, to which copies then add theirs."""
+        merge = self.loop.merge
+        for value in self.escaping_values():
+            users = self._later_users(value)
+            phi = self._exit_phis[value] = editor.add_phi(merge, value.type, [value] * len(merge.predecessors))
+            for user in users:
+                for index, operand in enumerate(user.operands):
+                    if operand is value:
+                        editor.set_operand(user, index, phi)
+            carry_decorations(editor, value, phi)
+
+    def remove(self, editor: Editor, heirs: dict[Instruction, Instruction] | None = None) -> None:
+        """Removes the original, which nothing leads to any more. `heirs` are what its values are from now on."""
+        merge = self.loop.merge
+        for value, heir in (heirs or self._exit_phis).items():
+            if value.type is not NO_TYPE:
+                editor.replace(value, heir)
+        leftovers = [instruction for block in self.blocks for instruction in block.instructions()]
+        editor.remove_blocks(self.blocks)
+        for value in leftovers:
+            if value.use_count > 0:  # No copy reaches the merge block, so these users cannot run.
+                editor.replace_uses(value, editor.module.undefined(value.type))
+        if len(merge.predecessors) < 2:
+            for phi in merge.phis():
+                editor.replace(phi, phi.operands[0] if phi.operands else editor.module.undefined(phi.type))
+
+
+def carry_decorations(editor: Editor, value: Instruction, phi: Instruction) -> None:
+    """Gives a phi the decorations that describe the value which it passes on."""
+    for kind in (Decoration.NON_UNIFORM, Decoration.RELAXED_PRECISION):
+        if value.has(kind):
+            editor.decorate(phi, kind)
+
+
+def begin_single_trip(editor: Editor, entry: Block, merge: Block, as_loop: bool) -> Block:
+    """Opens a construct after `entry`, which ends in a plain branch, so that what follows may break to `merge`.
+
+    Only a loop can be left from inside a switch. Returns the new header.
+    """
+    body = entry.successors[0]
+    header = editor.gather(body, [entry])
+    if as_loop:
+        never = editor.add_block(entry.function)
+        editor.jump(never, header)
+        editor.set_merge(header, merge, never)
+    else:
+        editor.terminate(header, Op.SWITCH, [editor.module.unsigned(0)], [body])
+        editor.set_merge(header, merge)
+    return header

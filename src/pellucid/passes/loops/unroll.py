@@ -1,0 +1,148 @@
+"""Replaces loops that repeat a known number of times with that many copies of their bodies."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import construct_blocks, contains
+from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Block, Function
+from pellucid.passes.control.unreachable import remove_unreachable_blocks
+from pellucid.passes.loops.iterations import Iteration, can_decide
+from pellucid.passes.loops.profit import MOST_UNMARKED_REPEATS, Forecast
+from pellucid.passes.loops.shape import Template, begin_single_trip, has_ids_for, size_of
+from pellucid.passes.scalar.float_modes import FloatModes
+from pellucid.passes.scalar.folding import Folder
+from pellucid.spirv.enums import LoopControl
+
+MOST_GROWTH: Final = 500_000  # Instructions that unrolling may add to one function.
+_MOST_STEPPED: Final = 8192  # Iterations of a marked loop that has no closed form.
+_MOST_ROUNDS: Final = 16  # Each round unrolls one level of a nest, and reads the whole function.
+
+
+def unroll_marked_loops(editor: Editor, function: Function) -> bool:
+    """Fully unrolls each loop marked Unroll whose trip count is a constant, or becomes one as outer loops unroll.
+
+    Requires: the counter is a phi. Other breaks and continues become breaks from constructs that run once.
+    Debug info: each copy has the lines and records of its own iteration.
+    """
+    return _Unroller(editor, function, False).run()
+
+
+def unroll_profitable_loops(editor: Editor, function: Function) -> bool:
+    """Unrolls marked loops, and the short unmarked ones that `profit` expects to pay. For size, only to shrink."""
+    return _Unroller(editor, function, True).run()
+
+
+class _Unrolling:
+    """All that unrolling one loop needs to know of the flow, which the first edit outdates."""
+
+    def __init__(self, loop: Loop, count: TripCount) -> None:
+        test = count.test
+        self.repeats = count.repeats
+        self.template = Template(loop)
+        self.last = Iteration(self.template, test.block, test.leave)
+        self.full = Iteration(self.template, test.block, test.stay if test.decides_alone else None)
+        self.has_early_exits = self.repeats > 0 and len(self.full.breaks) > 0
+        self.size = self.repeats * size_of(self.full.blocks) + size_of(self.last.blocks)
+
+    def obstacle(self) -> str:
+        if not self.last.can_be_copied or (self.repeats > 0 and not self.full.can_be_copied):
+            return "it has both a break and a continue inside a switch"
+        if self.has_early_exits and not self.template.can_close():
+            return "a pointer or a resource leaves it through several exits"
+        return ""
+
+    def apply(self, editor: Editor, folder: Folder) -> None:
+        template = self.template
+        loop = template.loop
+        entry = template.isolate(editor)
+        if self.has_early_exits:
+            template.close(editor)
+        if self.has_early_exits or not self.last.ends_plainly:
+            as_loop = self.last.breaks_from_switch or (self.has_early_exits and self.full.breaks_from_switch)
+            entry = editor.gather(loop.header, [begin_single_trip(editor, entry, loop.merge, as_loop)])
+        for _ in range(self.repeats):
+            self.full.copy_after(editor, entry, folder)
+            entry = _new_entry(loop)
+        cloner = self.last.copy_after(editor, entry, folder)
+        template.remove(editor, None if self.has_early_exits else self.last.values_in(cloner))
+
+
+def _new_entry(loop: Loop) -> Block:
+    return next(source for source in loop.header.predecessors if source is not loop.latch)
+
+
+class _Unroller:
+    def __init__(self, editor: Editor, function: Function, weighs_profit: bool) -> None:
+        self.editor = editor
+        self.function = function
+        self.weighs_profit = weighs_profit
+        self.modes = FloatModes(editor.module, False)
+        self.growth = 0
+        self.refusals: list[tuple[Loop, str]] = []
+
+    def run(self) -> bool:
+        editor = self.editor
+        changed = False
+        for _ in range(_MOST_ROUNDS):
+            if not any(block.continue_target is not None for block in self.function.blocks):
+                return changed
+            remove_unreachable_blocks(editor, self.function)
+            chosen = self._choose()
+            if not chosen:
+                break
+            changed = True
+            folder = Folder(editor.module, self.modes)
+            for unrolling in chosen:
+                unrolling.apply(editor, folder)
+            remove_unreachable_blocks(editor, self.function)
+        for loop, reason in self.refusals:
+            if not loop.header.erased:
+                editor.remark(loop.header.terminator, f"left a loop rolled: {reason}", missed=True)
+        return changed
+
+    def _choose(self) -> list[_Unrolling]:
+        """The outermost loops that are to be unrolled."""
+        loops = loops_of(self.function)
+        forecast = Forecast(loops) if self.weighs_profit else None
+        chosen: list[_Unrolling] = []
+        self.refusals = []
+        for loop in loops:
+            if loop.latch is None or (chosen and contains(chosen[-1].template.loop.header, loop.header)):
+                continue
+            if self.weighs_profit or loop.control & LoopControl.UNROLL:
+                reason = self._consider(loop, forecast, chosen)
+                if reason:
+                    self.refusals.append((loop, reason))
+        return chosen
+
+    def _consider(self, loop: Loop, forecast: Forecast | None, chosen: list[_Unrolling]) -> str:
+        """Adds the loop to `chosen`, or says why not."""
+        editor = self.editor
+        if loop.control & LoopControl.DONT_UNROLL:
+            return "it is marked DontUnroll"
+        is_demanded = loop.control & LoopControl.UNROLL != 0 and not editor.options.prefers_size
+        count = trip_count(loop, _MOST_STEPPED if is_demanded else MOST_UNMARKED_REPEATS)
+        if count is None or (count.uses_floats and not self._has_usual_floats(loop)):
+            return "its trip count is not a constant"
+        if not can_decide(loop, count.test):
+            return "its test is nested in another construct"
+        if not is_demanded and forecast is not None and not forecast.pays(loop, count, editor.options.prefers_size):
+            return f"{count.repeats} copies would cost more code than they save"
+        unrolling = _Unrolling(loop, count)
+        obstacle = unrolling.obstacle()
+        if obstacle:
+            return obstacle
+        if self.growth + unrolling.size > MOST_GROWTH or not has_ids_for(editor, self.growth + unrolling.size):
+            return f"{count.repeats} copies would be too large"
+        self.growth += unrolling.size
+        chosen.append(unrolling)
+        if editor.wants_remarks:
+            editor.remark(loop.header.terminator, f"unrolled a loop that repeats {count.repeats} times")
+        return ""
+
+    def _has_usual_floats(self, loop: Loop) -> bool:
+        return all(
+            self.modes.is_usual(item.type) for block in construct_blocks(loop.header) for item in block.instructions()
+        )
