@@ -3,10 +3,19 @@
 from pellucid.errors import InternalError, InvalidModuleError, PellucidError, UnsupportedError, UsageError
 from pellucid.hints import TYPE_CHECKING
 
-__all__ = ["InternalError", "InvalidModuleError", "PellucidError", "UnsupportedError", "UsageError", "optimize"]
+__all__ = [
+    "BatchResult",
+    "InternalError",
+    "InvalidModuleError",
+    "PellucidError",
+    "UnsupportedError",
+    "UsageError",
+    "optimize",
+    "optimize_files",
+]
 
 if TYPE_CHECKING:
-    from pellucid.api import optimize
+    from pellucid.api import BatchResult, optimize, optimize_files
 else:
 
     def __getattr__(name):
@@ -16,3 +25,6 @@ else:
         from pellucid import api
 
         return getattr(api, name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Optimizes many files on many processes or machines."""

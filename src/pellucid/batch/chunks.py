@@ -1,0 +1,57 @@
+"""Groups inputs into jobs, one for each distinct content, and jobs into the chunks that workers are sent."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from pellucid.batch.inputs import Input
+
+# A chunk is worth tens of milliseconds, which hides the cost of sending it.
+CHUNK_BYTES = 512 * 1024
+CHUNK_JOBS = 64
+CHUNKS_PER_WORKER = 4
+
+Job = list[Input]  # Files with the same content. Only the first is read.
+Chunk = list[Job]
+
+
+def make_chunks(inputs: list[Input], workers: int) -> Iterator[Chunk]:
+    """`inputs` are in order of size. Chunks shrink towards the end, so that the workers finish together."""
+    remaining = sum(item.size for item in inputs)
+    chunk: Chunk = []
+    size = 0
+    for job in _jobs(inputs):
+        remaining -= job[0].size * len(job)
+        # A lost chunk is run again, and by then this input might be its own output.
+        is_alone = any(item.is_overwritten for item in job)
+        if chunk and is_alone:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(job)
+        size += job[0].size
+        if is_alone or len(chunk) == CHUNK_JOBS or size >= min(CHUNK_BYTES, remaining / workers / CHUNKS_PER_WORKER):
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _jobs(inputs: Iterable[Input]) -> Iterator[Job]:
+    """Only files of equal size are read and compared, and only once their turn has come."""
+    for _, group in groupby(inputs, key=lambda item: item.size):
+        candidates = list(group)
+        if len(candidates) == 1:
+            yield candidates
+            continue
+        jobs: dict[bytes | str, Job] = {}
+        for item in candidates:
+            jobs.setdefault(_content_key(item.path), []).append(item)
+        yield from jobs.values()
+
+
+def _content_key(path: str) -> bytes | str:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return hashlib.sha256(file.read()).digest()
+    except OSError:
+        return path  # It stays a job of its own, which will report the error.

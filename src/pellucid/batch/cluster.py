@@ -1,0 +1,56 @@
+"""Connects to a Dask cluster, and makes sure that it runs our version."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from pellucid.batch.tasks import other_version
+from pellucid.errors import PellucidError, UsageError
+from pellucid.version import VERSION
+
+
+@contextmanager
+def connect(address: str) -> Iterator[tuple[Executor, int]]:
+    """Yield an executor, and the number of threads that the cluster has now."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError(
+            "--scheduler needs Dask, which is not installed",
+            advice="Run `pip install '.[dask]'` in pellucid's source folder.",
+        ) from None
+    if not address:
+        # Dask would start a cluster of its own.
+        raise UsageError("--scheduler needs an address, such as tcp://HOST:8786")
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise PellucidError(f"cannot connect to the scheduler at {address}: {error}") from None
+
+    def installed_version() -> str:
+        # Dask sends a nested function by value, so this one runs even where pellucid is missing.
+        try:
+            from pellucid import version
+        except ImportError:
+            return ""
+        return version.VERSION
+
+    with client:
+        try:
+            # The scheduler unpickles the tasks, so it needs pellucid too.
+            if not client.run_on_scheduler(installed_version):
+                raise _missing("the scheduler")
+            versions = client.run(installed_version, on_error="ignore")
+            threads = sum(client.nthreads().values())
+        except OSError as error:
+            raise PellucidError(f"lost the scheduler at {address}: {error}") from None
+        for worker, its_version in versions.items():
+            if not its_version:
+                raise _missing(f"the worker {worker}")
+            if its_version != VERSION:
+                raise other_version(f"the worker {worker}", its_version, VERSION)
+        yield client.get_executor(pure=False), threads
+
+
+def _missing(machine: str) -> UsageError:
+    return UsageError(f"{machine} does not have pellucid", advice=f"Install version {VERSION} there.")

@@ -1,0 +1,105 @@
+"""What a worker does with a chunk. Arguments and results are plain values, so any executor can carry them."""
+
+import os
+import signal
+import sys
+
+from pellucid.batch.inputs import cannot_read
+from pellucid.errors import PellucidError, UsageError, printable_lines
+from pellucid.files import write_file
+from pellucid.hosted import run_hosted
+from pellucid.pipeline.flags import parse_flags
+from pellucid.version import VERSION
+
+Outputs = list[bytes] | PellucidError  # One module for each output folder.
+Written = int | PellucidError  # The size of an input's output.
+
+
+class OtherVersionError(UsageError):
+    """A worker's outputs could differ from ours."""
+
+
+def other_version(worker: str, its_version: str, version: str) -> OtherVersionError:
+    return OtherVersionError(
+        f"{worker} has pellucid {its_version}, but this batch was started by {version}",
+        advice="Their outputs could differ. Install the same version everywhere.",
+    )
+
+
+def optimize_modules(
+    version: str, flags: list[str], modules: list[tuple[str, bytes | PellucidError]]
+) -> tuple[list[Outputs], str]:
+    """The task of a worker that may not see our files. Other versions call this, so its name and arguments stay."""
+    if version != VERSION:
+        raise other_version("a worker", VERSION, version)
+    optimizer = _Optimizer(flags)
+    return [optimizer.run(path, module) for path, module in modules], optimizer.report
+
+
+def optimize_paths(
+    flags: list[str], out_dirs: list[str], jobs: list[tuple[str, list[str]]]
+) -> tuple[list[list[Written]], str]:
+    """The task of a local worker. A job is a file to read, and the names to write its output under."""
+    optimizer = _Optimizer(flags)
+    results = []
+    for path, names in jobs:
+        outputs = optimizer.run(path, read_module(path))
+        results.append([_write_undisturbed(out_dirs, name, outputs) for name in names])
+    return results, optimizer.report
+
+
+def read_module(path: str) -> bytes | PellucidError:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError as error:
+        return cannot_read(path, error)
+
+
+def write_outputs(out_dirs: list[str], name: str, outputs: Outputs) -> Written:
+    if isinstance(outputs, PellucidError):
+        return outputs
+    # The module that ships comes last, so that it never exists without its debug info.
+    for folder, module in zip(reversed(out_dirs), reversed(outputs), strict=True):
+        path = os.path.join(folder, name)
+        try:
+            try:
+                write_file(path, module)
+            except FileNotFoundError:
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                write_file(path, module)
+        except OSError as error:
+            return PellucidError(f"cannot write {path}: {error.strerror}")
+    return len(outputs[0])
+
+
+def _write_undisturbed(out_dirs: list[str], name: str, outputs: Outputs) -> Written:
+    """A batch stops its workers with SIGTERM, which must not strand a temporary file."""
+    if sys.platform == "win32":
+        return write_outputs(out_dirs, name, outputs)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGHUP))
+    try:
+        return write_outputs(out_dirs, name, outputs)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+class _Optimizer:
+    def __init__(self, flags: list[str]) -> None:
+        self.plan = parse_flags(flags)
+        self.report = ""  # For the parent to print, so that the lines of two workers never mix.
+
+    def run(self, path: str, module: bytes | PellucidError) -> Outputs:
+        if isinstance(module, PellucidError):
+            return module
+        try:
+            product = run_hosted(module, self.plan, path)
+        except PellucidError as error:
+            # A bare copy, because the batch keeps it, and a traceback would hold on to the module.
+            return type(error)(error.cause, error.place, error.advice)
+        except MemoryError:
+            return PellucidError("out of memory", advice="Nothing was written. -Os inlines and unrolls less.")
+        if self.plan.reports_time:
+            self.report += printable_lines(f"{path}:") + "\n"
+        self.report += product.report
+        return product.modules
