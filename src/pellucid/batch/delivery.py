@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import Executor, Future
 
 from pellucid.batch.chunks import Chunk
 from pellucid.batch.tasks import Outputs, Written, optimize_modules, optimize_paths, read_module, write_outputs
@@ -48,7 +48,8 @@ class ByBytes(Delivery):
         modules = [(job[0].path, read_module(job[0].path)) for job in chunk]
         try:
             return self.executor.submit(optimize_modules, VERSION, self.flags, modules)
-        except BrokenExecutor as error:
+        except Exception as error:
+            # A broken pool or a lost cluster. Each module that is left gets named, as if its task had failed.
             answer: Answer = Future()
             answer.set_exception(error)
             return answer

@@ -48,7 +48,7 @@ def _job_count(text: str) -> int:
 def _progress_bar() -> Iterator[Progress]:
     from tqdm import tqdm
 
-    with tqdm(unit=" modules", leave=False, delay=0.2) as bar:
+    with tqdm(unit=" modules", leave=False) as bar:
 
         def show(done: int, total: int) -> None:
             bar.total = total
