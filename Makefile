@@ -4,10 +4,16 @@ BIN := .venv/bin
 # Folders are listed too, so that deleting a file also causes a rebuild.
 SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) bin/pellucid-opt setup.py pyproject.toml
 
-.PHONY: test demo lint install tools clean
+.PHONY: test test-install bench demo lint install tools clean
 
-test: install tools .venv/group-test
+test: install tools .tools/bin/chromium .venv/group-test
 	PYTHONPATH= $(BIN)/pytest -n auto -q $(TESTS)
+
+test-install: tools .venv/group-packaging
+	$(BIN)/python scripts/check_install.py $(INSTALLS)
+
+bench: install tools .venv/group-bench
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH)
 
 demo: install tools
 	PYTHONPATH= $(BIN)/python examples/demo.py
@@ -45,3 +51,7 @@ clean:
 .tools/ready: scripts/install_tools.py | .venv/group-tools
 	$(BIN)/python scripts/install_tools.py .tools
 	touch $@
+
+# Without a browser, only the tests of the page fail.
+.tools/bin/chromium: | .tools/ready
+	-$(BIN)/python scripts/install_browser.py .tools

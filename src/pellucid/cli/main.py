@@ -9,8 +9,10 @@ from pellucid.version import VERSION
 # Each module offers `main(arguments) -> int` and is imported only when it is asked for.
 COMMANDS = {
     "opt": ("pellucid.cli.opt", "optimize a module; the same as pellucid-opt"),
+    "explain": ("pellucid.cli.explain", "write a page that shows what the optimizer did"),
     "as": ("pellucid.cli.assemble", "turn assembly text into a binary module"),
     "dis": ("pellucid.cli.disassemble", "turn a binary module into assembly text"),
+    "completion": ("pellucid.cli.completion", "print a script that completes commands in bash or zsh"),
 }
 
 
@@ -25,6 +27,9 @@ def main(arguments: list[str] | None = None) -> int:
         return dispatch(arguments)
     except PellucidError as error:
         report_error("pellucid", error)
+        return 1
+    except MemoryError:
+        report_error("pellucid", PellucidError("out of memory"))
         return 1
     except KeyboardInterrupt:
         return 130
@@ -55,7 +60,7 @@ def version_line() -> str:
 
 
 def usage() -> str:
-    commands = "".join(f"  {name:<9}{summary}\n" for name, (_, summary) in COMMANDS.items())
+    commands = "".join(f"  {name:<12}{summary}\n" for name, (_, summary) in COMMANDS.items())
     return (
         "usage: pellucid COMMAND [ARGUMENTS]\n       pellucid --version\n\n"
         f"{commands}\nRun `pellucid COMMAND --help` for a command's arguments.\n"

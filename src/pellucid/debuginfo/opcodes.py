@@ -13,8 +13,13 @@ DEREF: Final = 0  # The operation.
 class Debug:
     INFO_NONE: Final = 0x30000
     COMPILATION_UNIT: Final = 0x30001
+    TYPE_QUALIFIER: Final = 0x30004
+    TYPE_ARRAY: Final = 0x30005
+    TYPE_VECTOR: Final = 0x30006
+    TYPEDEF: Final = 0x30007
     TYPE_FUNCTION: Final = 0x30008
     TYPE_COMPOSITE: Final = 0x3000A
+    TYPE_MEMBER: Final = 0x3000B
     GLOBAL_VARIABLE: Final = 0x30012
     FUNCTION_DECLARATION: Final = 0x30013
     FUNCTION: Final = 0x30014
@@ -41,6 +46,7 @@ class Debug:
     BUILD_IDENTIFIER: Final = 0x30069
     STORAGE_PATH: Final = 0x3006A
     ENTRY_POINT: Final = 0x3006B
+    TYPE_MATRIX: Final = 0x3006C
 
 
 class Operand:
