@@ -1,0 +1,107 @@
+"""Passes about what a shader stage allows and how it runs."""
+
+from __future__ import annotations
+
+from pellucid.analysis.calls import CallOrder
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.errors import UnsupportedError, UsageError
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.module import VERSION_1_3, Module
+from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
+from pellucid.passes.module.nodes import code_of
+from pellucid.spirv.enums import Capability, ExecutionMode, ExecutionModel
+from pellucid.spirv.grammar import opcode_name
+from pellucid.spirv.layout import instruction_class
+from pellucid.spirv.opcodes import Op
+
+_RECONVERGENCE: Final = "SPV_KHR_maximal_reconvergence"
+_DERIVATIVE_MODES: Final = [ExecutionMode.DERIVATIVE_GROUP_QUADS_KHR, ExecutionMode.DERIVATIVE_GROUP_LINEAR_KHR]
+_MODELS_WITHOUT_BARRIERS: Final = [  # Before SPIR-V 1.3.
+    ExecutionModel.VERTEX, ExecutionModel.TESSELLATION_EVALUATION, ExecutionModel.GEOMETRY, ExecutionModel.FRAGMENT,
+]  # fmt: skip
+_CONSPICUOUS_BITS: Final = 0xDEADBEEF_DEADBEEF
+
+
+def replace_invalid_opcodes(editor: Editor) -> None:
+    """Removes derivatives, implicit-LOD samples and barriers that the stage cannot run. Results become 0xDEADBEEF.
+
+    Requires: all entry points are of one shader stage, and nothing is yet to be linked. Otherwise nothing changes.
+    Debug info: a variable shows the constant, which is what the code now computes.
+    """
+    module = editor.module
+    models = list({entry.model: None for entry in module.entry_points})
+    if len(models) != 1 or models[0] == ExecutionModel.KERNEL or Capability.LINKAGE in module.capabilities:
+        editor.remark(None, "replaced nothing, since the module is not for exactly one shader stage", missed=True)
+        return
+    has_derivatives = models[0] == ExecutionModel.FRAGMENT or any(
+        mode.operands[1].number in _DERIVATIVE_MODES for mode in module.modes
+    )
+    has_barriers = module.version >= VERSION_1_3 or models[0] not in _MODELS_WITHOUT_BARRIERS
+    for instruction in code_of(module):
+        opcode = instruction.opcode
+        if has_barriers if opcode == Op.CONTROL_BARRIER else has_derivatives or not _needs_derivatives(opcode):
+            continue
+        editor.remark(instruction, f"removed an {opcode_name(opcode)}, which this stage cannot run")
+        if instruction.type is NO_TYPE:
+            editor.erase(instruction)
+        else:
+            editor.replace(instruction, _conspicuous(module, instruction.type))
+
+
+def _needs_derivatives(opcode: int) -> bool:
+    kind = instruction_class(opcode)
+    is_implicit = kind == "Image" and opcode_name(opcode).endswith("ImplicitLod")
+    return is_implicit or kind == "Derivative" or opcode == Op.IMAGE_QUERY_LOD
+
+
+def _conspicuous(module: Module, result_type: Type) -> Instruction:
+    if result_type.opcode == Op.TYPE_STRUCT:  # A sparse sample's code and texel.
+        return module.composite(result_type, [module.splat(part, _CONSPICUOUS_BITS) for part in result_type.members])
+    return module.splat(result_type, _CONSPICUOUS_BITS)
+
+
+def modify_maximal_reconvergence(editor: Editor, argument: str) -> None:
+    """Adds the MaximallyReconvergesKHR mode to every entry point, or removes it.
+
+    Requires: to add it, control flow that joins only where a construct says so. Any other is refused.
+    Debug info: unchanged.
+    """
+    if argument not in ("add", "remove"):
+        raise UsageError(f"--modify-maximal-reconvergence takes add or remove, not `{argument}`")
+    module = editor.module
+    wanted = module.literal(ExecutionMode.MAXIMALLY_RECONVERGES_KHR)
+    editor.changes += 1
+    if argument == "remove":
+        module.modes = [mode for mode in module.modes if mode.operands[1] is not wanted]
+        module.extensions = [name for name in module.extensions if name != _RECONVERGENCE]
+        return
+    entries = list({entry.function: None for entry in module.entry_points})
+    for function in CallOrder(module, entries).bottom_up:
+        _prepare_branches(editor, function)
+    marked = {mode.operands[0] for mode in module.modes if mode.operands[1] is wanted}
+    for function in entries:
+        if function not in marked:
+            module.modes.append(module.make(Op.EXECUTION_MODE, NO_TYPE, [function, wanted]))
+            module.require_extension(_RECONVERGENCE)
+            module.require_capability(Capability.SHADER)
+
+
+def _prepare_branches(editor: Editor, function: Function) -> None:
+    """The mode forbids a branch with two equal targets, and joins that no construct declares."""
+    for block in list(blocks_in_order(function)):
+        if len(block.predecessors) > 1 and not _may_join(block):
+            line = block.body_start.line
+            cause = "--modify-maximal-reconvergence=add needs paths to join only at merge, continue and case blocks"
+            raise UnsupportedError(cause, "" if line is None else f"compiled from {line}")
+    for block in list(function.blocks):
+        if block.terminator.opcode == Op.BRANCH_CONDITIONAL and block.successors[0] is block.successors[1]:
+            if block.merge is None or block.continue_target is not None:
+                editor.jump(block, block.successors[0])
+            else:  # Breaks may still need the construct.
+                editor.terminate(block, Op.SWITCH, [editor.module.unsigned(0)], [block.successors[0]])
+
+
+def _may_join(block: Block) -> bool:
+    has_role = block.merge_of is not None or block.continue_of is not None or block.continue_target is not None
+    return has_role or any(source.terminator.opcode == Op.SWITCH for source in block.predecessors)
