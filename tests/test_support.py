@@ -37,7 +37,7 @@ def test_shader_runs_on_seeded_input() -> None:
     result = run_compute(compile_source(INCREMENT), seed=7)
     assert result.output[:65] == [word + 1 for word in seeded_words(7, 64)] + [0]
     assert result.pipeline_seconds > 0
-    assert result.dispatch_seconds > 0
+    assert result.dispatch_seconds[0] > 0
 
 
 def test_other_inputs_reach_the_shader() -> None:

@@ -31,7 +31,7 @@ Binding = tuple[int, int]  # A descriptor set, and a binding in it.
 class Result:
     buffers: dict[Binding, list[int]]
     pipeline_seconds: float
-    dispatch_seconds: float
+    dispatch_seconds: list[float]  # The first includes making machine code, which lavapipe puts off until then.
 
     @property
     def output(self) -> list[int]:
@@ -95,10 +95,11 @@ def run_compute(
     push_constants: bytes = b"",
     specialization: Mapping[int, bytes] | None = None,
     groups: tuple[int, int, int] = (1, 1, 1),
+    dispatches: int = 1,
     entry_point: str = "main",
     timeout: float = TIMEOUT_SECONDS,
 ) -> Result:
-    """Dispatch a shader once, and return what its storage buffers then hold.
+    """Dispatch a shader, and return what its storage buffers then hold.
 
     By default binding 0 holds seeded words and binding 1 zeros. `buffers` and `uniforms` add to those or replace
     them. `specialization` gives the bytes of a constant by its SpecId.
@@ -111,6 +112,7 @@ def run_compute(
         "push_constants": push_constants,
         "specialization": dict(specialization or {}),
         "groups": groups,
+        "dispatches": dispatches,
         "entry_point": entry_point,
     }
     after, pipeline_seconds, dispatch_seconds = WORKER.ask(request, timeout)

@@ -51,7 +51,7 @@ class Dispatch(ExitStack):
         self.handle = device.handle
         self.request = request
 
-    def run(self) -> tuple[dict[tuple[int, int], bytes], float, float]:
+    def run(self) -> tuple[dict[tuple[int, int], bytes], float, list[float]]:
         buffers = self.request["buffers"]
         set_layouts = [self.create_set_layout(number) for number in range(max(buffers)[0] + 1)]
         sets = self.allocate_sets(set_layouts)
@@ -65,10 +65,12 @@ class Dispatch(ExitStack):
         pipeline_seconds = time.perf_counter() - start
 
         submission = vk.VkSubmitInfo(pCommandBuffers=[self.record(pipeline, layout, sets)])
-        start = time.perf_counter()
-        vk.vkQueueSubmit(self.device.queue, 1, [submission], vk.VK_NULL_HANDLE)
-        vk.vkQueueWaitIdle(self.device.queue)
-        dispatch_seconds = time.perf_counter() - start
+        dispatch_seconds = []
+        for _ in range(self.request["dispatches"]):
+            start = time.perf_counter()
+            vk.vkQueueSubmit(self.device.queue, 1, [submission], vk.VK_NULL_HANDLE)
+            vk.vkQueueWaitIdle(self.device.queue)
+            dispatch_seconds.append(time.perf_counter() - start)
         return {binding: bytes(view) for binding, view in views.items()}, pipeline_seconds, dispatch_seconds
 
     def create(self, kind: str, **fields: Any) -> Any:

@@ -1,0 +1,28 @@
+"""Everything that one run of the benchmark found."""
+
+from dataclasses import dataclass
+
+from benchmarks.driver import Comparison
+from benchmarks.measurement import Cost
+from benchmarks.workloads import Race, total
+
+
+@dataclass(frozen=True)
+class Results:
+    setting: str  # The command, the versions and the hardware, as a paragraph.
+    programs: list[Race]
+    families: list[Race]
+    larger_families: list[Cost]
+    batch: Race
+    start_up: Race
+    bare_python: Cost
+    creation: list[Comparison]
+    dispatch: list[Comparison]
+
+    @property
+    def all_programs(self) -> Race:
+        return total(f"all {len(self.programs)} programs", self.programs)
+
+    @property
+    def races(self) -> list[Race]:
+        return [*self.programs, *self.families, self.batch, self.start_up]
