@@ -65,7 +65,7 @@ def _needs(operand: Instruction, what: str) -> str:
 def _all_match(instruction: Instruction, start: int) -> str:
     for index in range(start, len(instruction.operands)):
         operand = instruction.operands[index]
-        if operand.type is not instruction.type or operand is operand.type:
+        if not _is_same(operand.type, instruction.type) or operand is operand.type:
             return _disagrees(instruction, index)
     return ""
 
@@ -150,11 +150,10 @@ def _memory_fault(instruction: Instruction) -> str:
     if pointer.opcode != Op.TYPE_POINTER:
         return ""
     if opcode == Op.LOAD:
-        return "" if pointer.element is instruction.type else _disagrees(instruction, 0)
+        return "" if _is_alike(pointer.element, instruction.type) else _disagrees(instruction, 0)
     if opcode == Op.STORE:
         # Before legalization, HLSL compilers store structs of another but equal type.
-        is_relaxed = pointer.element.is_aggregate and operands[1].type.opcode == pointer.element.opcode
-        agrees = operands[1].type is pointer.element or is_relaxed
+        agrees = _is_alike(operands[1].type, pointer.element)
         return (
             ""
             if agrees and operands[1] is not operands[1].type
@@ -176,6 +175,11 @@ def _memory_fault(instruction: Instruction) -> str:
         reached = reached.member(index.number)
     is_right = instruction.type.is_pointer and _is_alike(instruction.type.element, reached)
     return "" if is_right else f"leads to {describe_type(reached)}, which its result type does not point to"
+
+
+def _is_same(first: Type, second: Type) -> bool:
+    """Before legalization, the stated type of a pointer or an image is only the HLSL compiler's guess."""
+    return first is second or (not first.is_aggregate and _is_alike(first, second))
 
 
 def _is_alike(first: Type, second: Type) -> bool:

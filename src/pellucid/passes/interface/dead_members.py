@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Annotation, Function, Instruction, Pseudo, Type
+from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.passes.interface.live_members import LiveMembers, path_of
-from pellucid.passes.interface.retyping import reshape_variable, update_signature, variant_of
+from pellucid.passes.interface.resources import pass_on_mentions
+from pellucid.passes.interface.retyping import reshape_variable, struct_with_members, update_signature, variant_of
 from pellucid.spirv.enums import Capability
 from pellucid.spirv.opcodes import Op
 
@@ -20,7 +21,7 @@ def remove_dead_members(editor: Editor) -> None:
     Values that were built from their members still show them.
     """
     module = editor.module
-    is_kernel = Capability.KERNEL in module.capabilities or Capability.ADDRESSES in module.capabilities
+    is_kernel = Capability.KERNEL in module.capabilities and Capability.SHADER not in module.capabilities
     if is_kernel or module.has_unknown_words:
         return
     shrinker = _Shrinker(editor)
@@ -56,14 +57,8 @@ class _Shrinker:
             self._succeed(old, new)
 
     def _shrink_struct(self, old: Type, members: list[Instruction], kept: list[int]) -> Type:
-        positions = self.positions[old] = {member: position for position, member in enumerate(kept)}
-        new = variant_of(self.module, old, [members[member] for member in kept])
-        new.member_names = {positions[member]: name for member, name in old.member_names.items() if member in positions}
-        new.annotations = [
-            Annotation(annotation.kind, annotation.operands, positions.get(annotation.member, -1), annotation.opcode)
-            for annotation in old.annotations or []
-            if annotation.member < 0 or annotation.member in positions
-        ] or None
+        self.positions[old] = {member: position for position, member in enumerate(kept)}
+        new = struct_with_members(self.module, old, members, kept)
         if self.editor.wants_remarks and old.name:
             self.editor.remark(None, f"removed {old.count - new.count} of the {old.count} members of `{old.name}`")
         return new
@@ -145,11 +140,10 @@ class _Shrinker:
     def reshape_globals(self) -> None:
         for old in self.module.variables():
             if old.type in self.types:
-                new = reshape_variable(self.editor, old, self.types[old.type])
-                new.operands = [self.constants.get(operand, operand) for operand in old.operands]
-                self.constants[old] = new
+                self.constants[old] = reshape_variable(self.editor, old, self.types[old.type])
         for variable in self.module.variables():
             variable.operands = [self.constants.get(operand, operand) for operand in variable.operands]
+        pass_on_mentions(self.module, {old: [new] for old, new in self.constants.items()})
 
     def _operands_for(self, instruction: Instruction) -> list[Instruction]:
         """For an insert into a member that goes, only the composite."""

@@ -17,6 +17,7 @@ _CARRIERS: Final = {
     Op.CONSTANT_COMPOSITE, Op.SPEC_CONSTANT_COMPOSITE, Pseudo.KEEP,
 }  # fmt: skip
 _OWN_STORAGE: Final = {StorageClass.FUNCTION, StorageClass.PRIVATE, StorageClass.WORKGROUP}
+_ADDRESSED: Final = {StorageClass.PHYSICAL_STORAGE_BUFFER, StorageClass.CROSS_WORKGROUP, StorageClass.GENERIC}
 _READ_BY_OFFSET: Final = {StorageClass.UNIFORM, StorageClass.PUSH_CONSTANT, StorageClass.SHADER_RECORD_BUFFER_KHR}
 
 
@@ -56,6 +57,8 @@ class LiveMembers:
         for function in module.functions:
             if not function.erased:
                 self._visit_function(function)
+        for entry in module.entry_points:
+            self._keep_whole(entry.function.signature)
 
     def of(self, struct: Type) -> list[int]:
         named = self._named.get(struct) or set()
@@ -76,7 +79,7 @@ class LiveMembers:
 
     def _visit_global(self, item: Instruction) -> None:
         if isinstance(item, Type):
-            if item.storage == StorageClass.PHYSICAL_STORAGE_BUFFER:
+            if item.storage in _ADDRESSED:
                 self._keep_whole(item)
         elif item.opcode == Op.VARIABLE:
             if item.has(Decoration.LINKAGE_ATTRIBUTES) or not _may_shrink(item.type):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
-from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.ir.nodes import Annotation, Function, Instruction, Type
 from pellucid.spirv.opcodes import Op
 
 
@@ -27,6 +27,19 @@ def variant_of(module: Module, model: Type, operands: list[Instruction]) -> Type
     made.annotations = model.annotations
     made.name = model.name
     made.member_names = dict(model.member_names)
+    return made
+
+
+def struct_with_members(module: Module, model: Type, members: list[Instruction], kept: list[int]) -> Type:
+    """A struct of the `members` at the indices `kept`, with the names and decorations that `model` gives them."""
+    positions = {member: position for position, member in enumerate(kept)}
+    made = variant_of(module, model, [members[member] for member in kept])
+    made.member_names = {positions[member]: name for member, name in model.member_names.items() if member in positions}
+    made.annotations = [
+        Annotation(annotation.kind, annotation.operands, positions.get(annotation.member, -1), annotation.opcode)
+        for annotation in model.annotations or []
+        if annotation.member < 0 or annotation.member in positions
+    ] or None
     return made
 
 

@@ -1,0 +1,49 @@
+"""Picks the right one of the two opcodes for extended instructions."""
+
+from __future__ import annotations
+
+from pellucid.analysis.calls import is_non_semantic
+from pellucid.analysis.flow import instructions_of
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Instruction
+from pellucid.spirv.opcodes import Op
+
+_EXTENSION: Final = "SPV_KHR_relaxed_extended_instruction"
+
+
+def fix_forward_references(editor: Editor) -> None:
+    """Uses OpExtInstWithForwardRefsKHR, and declares its extension, exactly where an instruction names a later one.
+
+    Debug info: the writer picks the opcode for its metadata, which only counts here towards the extension.
+    """
+    module = editor.module
+    items = [item for item in module.globals + module.trailing if not item.erased and is_non_semantic(item)]
+    looking_ahead = _looking_ahead(items)
+    for item in items:
+        opcode = Op.EXT_INST_WITH_FORWARD_REFS_KHR if item in looking_ahead else Op.EXT_INST
+        if item.opcode != opcode:
+            item.opcode = opcode
+            editor.changes += 1
+    in_code = any(
+        instruction.opcode == Op.EXT_INST_WITH_FORWARD_REFS_KHR
+        for function in module.functions
+        for instruction in instructions_of(function)
+    )
+    in_metadata = not module.debug.uses_literals and bool(_looking_ahead(module.debug.metadata))
+    is_needed = in_code or in_metadata or bool(looking_ahead)
+    if is_needed != (_EXTENSION in module.extensions):
+        module.extensions = [name for name in module.extensions if name != _EXTENSION]
+        if is_needed:
+            module.require_extension(_EXTENSION)
+        editor.changes += 1
+
+
+def _looking_ahead(items: list[Instruction]) -> set[Instruction]:
+    later = set(items)
+    found: set[Instruction] = set()
+    for item in items:
+        if any(operand in later for operand in item.operands):
+            found.add(item)
+        later.discard(item)
+    return found
