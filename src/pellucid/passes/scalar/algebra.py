@@ -12,7 +12,7 @@ from pellucid.passes.scalar.rules.matcher import Matcher
 from pellucid.passes.scalar.rules.table import EXACT_TABLE, inexact_table
 from pellucid.passes.scalar.selects import fold_into_select, select_to_shuffle
 from pellucid.passes.scalar.signedness import absorb_sign_cast, skip_sign_casts
-from pellucid.passes.scalar.splats import compute_one_component, simplify_splats, update_in_place
+from pellucid.passes.scalar.splats import simplify_splats, update_in_place
 from pellucid.passes.scalar.vectorize import vectorize, vectorize_operands
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
@@ -49,8 +49,6 @@ class Algebra:
         opcode = instruction.opcode
         editor = self._editor
         if opcode < Op.CONVERT_F_TO_U:  # Pointers, composites and images.
-            if opcode == Op.COMPOSITE_EXTRACT:
-                return instruction if compute_one_component(editor, instruction) else None
             if opcode == Op.COMPOSITE_INSERT:
                 return instruction if update_in_place(editor, self._modes, instruction) else None
             return vectorize(editor, instruction) if opcode == Op.COMPOSITE_CONSTRUCT else None

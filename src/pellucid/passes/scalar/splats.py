@@ -64,28 +64,10 @@ def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction)
                     return True
     if len(scalars) < len(operands) or not frees_splat or not is_plain(instruction):
         return False
-    once = editor.insert(instruction, _scalar_opcode(opcode), result_type.scalar, scalars)
+    scalar_opcode = Op.F_MUL if opcode == Op.VECTOR_TIMES_SCALAR else opcode
+    once = editor.insert(instruction, scalar_opcode, result_type.scalar, scalars)
     once.annotations = instruction.annotations
     editor.rewrite(instruction, Op.COMPOSITE_CONSTRUCT, [once] * result_type.count)
-    return True
-
-
-def compute_one_component(editor: Editor, extract: Instruction) -> bool:
-    """`(a + b).y` becomes `a.y + b.y`, if nothing else needs the sum and at most one more extraction is needed."""
-    vector = extract.operands[0]
-    if vector.use_count != 1 or vector.block is not extract.block or not is_componentwise(vector.opcode):
-        return False
-    if not (is_plain(vector) and is_plain(extract)):
-        return False
-    index = extract.operands[1]
-    scalars = [_component(editor.module, operand, index.number) for operand in vector.operands]
-    if len([scalar for scalar in scalars if scalar.type.is_vector]) > 1:
-        return False
-    for position, scalar in enumerate(scalars):
-        if scalar.type.is_vector:
-            scalars[position] = editor.insert(extract, Op.COMPOSITE_EXTRACT, scalar.type.scalar, [scalar, index])
-    editor.rewrite(extract, _scalar_opcode(vector.opcode), scalars)
-    extract.annotations = vector.annotations
     return True
 
 
@@ -117,21 +99,8 @@ def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> b
     return True
 
 
-def _scalar_opcode(opcode: int) -> int:
-    return Op.F_MUL if opcode == Op.VECTOR_TIMES_SCALAR else opcode
-
-
 def _is_made_of_scalars(vector: Instruction) -> bool:
     return vector.opcode == Op.COMPOSITE_CONSTRUCT and len(vector.operands) == vector.type.count and is_plain(vector)
-
-
-def _component(module: Module, value: Instruction, index: int) -> Instruction:
-    """The component if it is at hand, else the value itself."""
-    if _is_made_of_scalars(value):
-        return value.operands[index]
-    if value.is_constant and value.type.is_vector:
-        return module.constant_member(value, index) or value
-    return value
 
 
 def _repeated_scalar(module: Module, value: Instruction) -> Instruction | None:
