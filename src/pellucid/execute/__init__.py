@@ -1,0 +1,1 @@
+"""Runs shaders without a GPU, models debuggers, and compares two modules."""

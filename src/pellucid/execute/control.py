@@ -1,0 +1,185 @@
+"""Cuts functions into segments, and compiles each when control first reaches it."""
+
+from collections.abc import Callable
+from typing import Final
+
+from pellucid.analysis.calls import callee_of, is_non_semantic
+from pellucid.analysis.flow import instructions_of
+from pellucid.execute import images, memory
+from pellucid.execute.arithmetic import compile_pure
+from pellucid.execute.program import Program, Registers, Step
+from pellucid.execute.state import Segment
+from pellucid.execute.subgroups import compile_meeting, is_meeting
+from pellucid.ir.nodes import Block, Function, Instruction
+from pellucid.semantics.evaluation import can_evaluate
+from pellucid.spirv.enums import ExecutionScope
+from pellucid.spirv.opcodes import Op
+
+Leave = Callable[[Registers], Segment | None]
+
+_WITHOUT_EFFECT: Final = {Op.NOP, Op.PHI, Op.MEMORY_BARRIER, Op.LIFETIME_START, Op.LIFETIME_STOP, Op.ASSUME_TRUE_KHR}
+_ON_POINTERS: Final = {Op.CONVERT_PTR_TO_U, Op.CONVERT_U_TO_PTR, Op.PTR_EQUAL, Op.PTR_NOT_EQUAL}
+_COMPILERS: Final = memory.COMPILERS | images.COMPILERS
+
+
+class Code:
+    """The segments of a program. Any number of runs share them."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        everything = [instruction for function in program.module.functions for instruction in instructions_of(function)]
+        self._positions = {instruction: position for position, instruction in enumerate(everything)}
+        self._segments: dict[Instruction, Segment] = {}
+        # Invocations that work together must also go round their loops together.
+        self._keeps_in_step = any(map(is_meeting, everything))
+
+    def start_of(self, function: Function) -> Segment:
+        first = function.blocks[0].first if function.blocks else None
+        if first is None:
+            raise self.program.refuse(function, "that is imported")
+        return self._segment(first)
+
+    def is_barrier(self, instruction: Instruction) -> bool:
+        """Whether it waits for the whole workgroup."""
+        if instruction.opcode != Op.CONTROL_BARRIER:
+            return False
+        return bool(self.program.constant(instruction.operands[0]) != ExecutionScope.SUBGROUP)
+
+    def _segment(self, first: Instruction) -> Segment:
+        segment = self._segments.get(first)
+        if segment is None:
+            segment = self._segments[first] = Segment(first, self._positions[first], lambda _: self._compile(first))
+            segment.waits = self._waits_at(first)
+            if is_meeting(first):
+                segment.meeting = compile_meeting(self.program, first)
+        return segment
+
+    def _waits_at(self, instruction: Instruction) -> bool:
+        if instruction.opcode == Op.CONTROL_BARRIER or is_meeting(instruction):
+            return True
+        block = instruction.parent
+        is_last = self._keeps_in_step and instruction.next is None
+        return is_last and any(successor.index <= block.index for successor in block.successors)
+
+    def _compile(self, first: Instruction) -> Segment:
+        """Returns a twin of the segment that does not wait again, for the invocation that found it empty."""
+        instructions: list[tuple[Instruction, Step | None]] = []
+        instruction = first
+        while True:
+            following = instruction.next
+            if following is None or instruction.opcode == Op.FUNCTION_CALL:
+                instructions.append((instruction, None))
+                leave = self._leave(instruction)
+                break
+            instructions.append((instruction, self._step(instruction)))
+            if self._waits_at(following):
+                leave = _go_to(self._segment(following))
+                break
+            instruction = following
+        segment = self._segments[first]
+        segment.instructions, segment.leave = instructions, leave
+        segment.steps = [step for _, step in instructions if step]
+        return Segment(first, segment.position, leave, instructions, segment.steps)
+
+    def _step(self, instruction: Instruction) -> Step | None:
+        opcode, program = instruction.opcode, self.program
+        if opcode in _COMPILERS and not is_meeting(instruction):
+            return _COMPILERS[opcode](program, instruction)
+        if can_evaluate(opcode) or opcode in _ON_POINTERS:
+            return compile_pure(program, instruction)
+        if opcode in _WITHOUT_EFFECT or self._waits_at(instruction) or is_non_semantic(instruction):
+            return None
+        if opcode == Op.DEMOTE_TO_HELPER_INVOCATION:
+            return _discard
+        if opcode == Op.IS_HELPER_INVOCATION_EXT:
+            result = program.slot(instruction)
+            return lambda registers: registers.__setitem__(result, int(registers[0].is_discarded))
+        raise program.refuse(instruction)
+
+    def _leave(self, instruction: Instruction) -> Leave:
+        opcode, block = instruction.opcode, instruction.parent
+        if opcode == Op.BRANCH:
+            return self._edge(block, block.successors[0])
+        if opcode in (Op.BRANCH_CONDITIONAL, Op.SWITCH):
+            return self._choice(instruction)
+        if opcode == Op.FUNCTION_CALL:
+            return self._call(instruction)
+        if opcode in (Op.RETURN, Op.RETURN_VALUE):
+            return self._return(instruction)
+        if opcode in (Op.KILL, Op.TERMINATE_INVOCATION):
+            return _discard
+        if opcode == Op.UNREACHABLE:
+            return lambda registers: registers[0].device.misbehave(instruction, "reaches OpUnreachable")
+        raise self.program.refuse(instruction)
+
+    def _edge(self, block: Block, successor: Block) -> Leave:
+        assert successor.first is not None
+        target, phis = self._segment(successor.first), successor.phis()
+        if not phis:
+            return _go_to(target)
+        index = successor.predecessor_index(block)
+        return self._transfer(phis, [phi.operands[index] for phi in phis], target)
+
+    def _transfer(self, receivers: list[Instruction], values: list[Instruction], target: Segment) -> Leave:
+        results, sources = list(map(self.program.slot, receivers)), list(map(self.program.slot, values))
+
+        def leave(registers: Registers) -> Segment:
+            for result, value in zip(results, [registers[source] for source in sources]):
+                registers[result] = value
+            return target
+
+        return leave
+
+    def _choice(self, branch: Instruction) -> Leave:
+        block, selector = branch.parent, self.program.slot(branch.operands[0])
+        edges = [self._edge(block, successor) for successor in block.successors]
+        if branch.opcode == Op.SWITCH:
+            default, cases = edges[0], {case.number: edge for case, edge in zip(branch.operands[1:], edges[1:])}
+        else:
+            default, cases = edges[0], {0: edges[1]}
+
+        def leave(registers: Registers) -> Segment | None:
+            value = registers[selector]
+            if value < 0:
+                registers[0].device.misbehave(branch, "branches on an undefined value")
+                value = ~value
+            return cases.get(value, default)(registers)
+
+        return leave
+
+    def _call(self, call: Instruction) -> Leave:
+        assert call.next is not None
+        callee, frame = callee_of(call), (call, self._segment(call.next))
+        enter = self._transfer(callee.parameters, call.operands[1:], self.start_of(callee))
+        most_calls = len(self.program.module.functions)
+
+        def leave(registers: Registers) -> Segment | None:
+            registers[0].calls.append(frame)
+            if len(registers[0].calls) >= most_calls:
+                raise self.program.refuse(call, "that recurses")
+            return enter(registers)
+
+        return leave
+
+    def _return(self, instruction: Instruction) -> Leave:
+        value = self.program.slot(instruction.operands[0]) if instruction.operands else 0
+        slots = self.program.slots
+
+        def leave(registers: Registers) -> Segment | None:
+            calls: list[tuple[Instruction, Segment]] = registers[0].calls
+            if not calls:
+                return None
+            call, following = calls.pop()
+            if value:
+                registers[slots[call]] = registers[value]
+            return following
+
+        return leave
+
+
+def _go_to(target: Segment) -> Leave:
+    return lambda _: target
+
+
+def _discard(registers: Registers) -> None:
+    registers[0].is_discarded = True

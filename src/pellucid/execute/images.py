@@ -1,0 +1,287 @@
+"""Steps for image instructions. An image or a sampler is a handle; all samplers behave alike, as `Inputs` says."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Final
+
+from pellucid.execute.program import BUFFER_SHIFT, Program, Registers, Step
+from pellucid.execute.textures import CUBE_FACES, Image, ImageShape, Texel, cube_face, on_cube_face
+from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled
+from pellucid.ir.nodes import Instruction, Type
+from pellucid.semantics.floats import bits_to_float, float_to_bits
+from pellucid.semantics.values import mask_of, to_signed
+from pellucid.spirv.enums import Dim, ImageOperands
+from pellucid.spirv.opcodes import Op
+
+_SAMPLES: Final = range(Op.IMAGE_SAMPLE_IMPLICIT_LOD, Op.IMAGE_SAMPLE_PROJ_DREF_EXPLICIT_LOD + 1)
+IMPLICIT_LOD: Final = {*_SAMPLES[::2], Op.IMAGE_QUERY_LOD}
+_PROJECTIVE: Final = _SAMPLES[4:]
+_GATHERS: Final = (Op.IMAGE_GATHER, Op.IMAGE_DREF_GATHER)
+_COMPARING: Final = {*_SAMPLES[2:4], *_SAMPLES[6:], Op.IMAGE_DREF_GATHER}
+_OPERAND_COUNTS: Final = {
+    ImageOperands.BIAS: 1, ImageOperands.LOD: 1, ImageOperands.GRAD: 2, ImageOperands.CONST_OFFSET: 1,
+    ImageOperands.OFFSET: 1, ImageOperands.CONST_OFFSETS: 1, ImageOperands.SAMPLE: 1, ImageOperands.MIN_LOD: 1,
+}  # fmt: skip
+_GATHER_ORDER: Final = (1, 3, 2, 0)  # Among the four texels of a footprint.
+
+
+class Access:
+    """The operands of an instruction that reaches texels. `fixed` counts those before the optional ones."""
+
+    def __init__(self, program: Program, instruction: Instruction, fixed: int) -> None:
+        operands = instruction.operands
+        self.program = program
+        self.result_type = instruction.type
+        self.handle = program.slot(operands[0])
+        self.coordinate = operands[1]
+        self.extra = operands[2] if fixed > 2 else operands[1]  # The reference, component, texel or sample.
+        image_type = operands[0].type
+        self.shape = ImageShape.of(image_type.element if image_type.is_pointer else image_type)
+        mask, rest = (operands[fixed].number, operands[fixed + 1 :]) if len(operands) > fixed else (0, [])
+        if mask & (ImageOperands.CONST_OFFSETS | ImageOperands.OFFSETS):
+            raise program.refuse(instruction, "with an offset for each texel")
+        if self.shape.scalar.width > 32 or self.shape.dim > Dim.SUBPASS_DATA:
+            raise program.refuse(instruction, "on this kind of image")
+        self.optional: dict[int, list[Instruction]] = {}
+        for kind, count in _OPERAND_COUNTS.items():
+            if mask & kind:
+                self.optional[kind], rest = rest[:count], rest[count:]
+        if instruction.opcode == Op.IMAGE_TEXEL_POINTER and self.shape.is_multisampled:
+            self.optional[ImageOperands.SAMPLE] = [self.extra]
+        used = [self.coordinate, *(each for group in self.optional.values() for each in group)]
+        self._used = [program.slot(each) for each in used]
+        # Components past those that the image needs may be anything.
+        needed = self.shape.axes + self.shape.has_layers
+        if instruction.opcode in _SAMPLES or instruction.opcode in _GATHERS:
+            needed += (self.shape.dim == Dim.CUBE and self.shape.is_arrayed) + (instruction.opcode in _PROJECTIVE)
+        self.needed = needed
+
+    def is_defined(self, registers: Registers) -> bool:
+        coordinate, *others = (registers[slot] for slot in self._used)
+        return is_defined([list(scalars_of(coordinate))[: self.needed], *others])
+
+    def numbers(self, registers: Registers, operand: Instruction) -> list[Any]:
+        return _numbers(registers[self.program.slots[operand]], operand.type)
+
+    def option(self, registers: Registers, kind: int, default: Any = 0) -> Any:
+        return self.numbers(registers, self.optional[kind][0])[0] if kind in self.optional else default
+
+    def offset(self, registers: Registers) -> list[int]:
+        given = self.optional.get(ImageOperands.CONST_OFFSET) or self.optional.get(ImageOperands.OFFSET)
+        return self.numbers(registers, given[0]) if given else [0, 0, 0]
+
+    def find_texel(self, registers: Registers, image: Image) -> tuple[int, int | None]:
+        """The level, and the index in it, that integer coordinates name."""
+        coordinate, axes = self.numbers(registers, self.coordinate), self.shape.axes
+        position = [at + shift for at, shift in zip(coordinate[:axes], self.offset(registers))]
+        if self.shape.dim == Dim.SUBPASS_DATA:
+            position = [at + own for at, own in zip(position, pixel_of(registers[0].index))]
+        level, sample = self.option(registers, ImageOperands.LOD), self.option(registers, ImageOperands.SAMPLE)
+        index = image.index_of(position, coordinate[axes] if self.shape.has_layers else 0, level, sample)
+        return level, index if self.is_defined(registers) else None
+
+    def result(self, texel: Texel) -> Any:
+        lanes = [_resize(bits, self.result_type, 32, self.result_type.width) for bits in texel]
+        return lanes[: self.result_type.count] if self.result_type.is_vector else lanes[0]
+
+
+def pixel_of(index: int) -> tuple[int, int]:
+    """Sixteen fragments cover four pixels by four, a quad at a time."""
+    return (index >> 1 & 2) | (index & 1), (index >> 2 & 2) | (index >> 1 & 1)
+
+
+def _numbers(value: Any, value_type: Type) -> list[Any]:
+    """Floats that are not finite, for which Vulkan defines no texel, count as zero."""
+    scalars = scalars_of(likely(value))
+    if not value_type.is_float:
+        return [to_signed(bits, value_type.width) for bits in scalars]
+    numbers = [bits_to_float(bits, value_type.width) for bits in scalars]
+    return [number if math.isfinite(number) else 0.0 for number in numbers]
+
+
+def _resize(bits: int, scalar: Type, width: int, new_width: int) -> int:
+    if bits < 0 or width == new_width:
+        return bits
+    if scalar.is_float:
+        return float_to_bits(bits_to_float(bits, width), new_width)
+    return (to_signed(bits, width) if scalar.signed else bits) & mask_of(new_width)
+
+
+def _image(registers: Registers, handle: int) -> Image | None:
+    return registers[0].device.image(handle) if handle > 0 else None
+
+
+def _same_handle(program: Program, instruction: Instruction) -> Step:
+    result, image = program.slot(instruction), program.slot(instruction.operands[0])
+    return lambda registers: registers.__setitem__(result, registers[image])
+
+
+def _read(program: Program, instruction: Instruction) -> Step:
+    result, access = program.slot(instruction), Access(program, instruction, 2)
+
+    def step(registers: Registers) -> None:
+        texel = [UNDEFINED] * 4
+        if image := _image(registers, registers[access.handle]):
+            level, index = access.find_texel(registers, image)
+            texel = texel if index is None else image.levels[level][index]
+        registers[result] = access.result(texel)
+
+    return step
+
+
+def _write(program: Program, instruction: Instruction) -> Step:
+    access = Access(program, instruction, 3)
+    value, value_type = program.slot(access.extra), access.extra.type
+
+    def step(registers: Registers) -> None:
+        image = _image(registers, registers[access.handle])
+        if image is None or not access.is_defined(registers):
+            registers[0].device.misbehave(instruction, "writes to an undefined texel")
+        elif (index := access.find_texel(registers, image)[1]) is not None and not registers[0].is_discarded:
+            texel = [_resize(bits, value_type, value_type.width, 32) for bits in scalars_of(registers[value])]
+            image.write(index, texel + image.levels[0][index][len(texel) :])
+
+    return step
+
+
+def _texel_pointer(program: Program, instruction: Instruction) -> Step:
+    result, access = program.slot(instruction), Access(program, instruction, 3)
+
+    def step(registers: Registers) -> None:
+        handle = registers[registers[access.handle]] if registers[access.handle] > 0 else UNDEFINED
+        image = _image(registers, handle)
+        index = access.find_texel(registers, image)[1] if image else None
+        registers[result] = UNDEFINED if index is None else handle << BUFFER_SHIFT | index
+
+    return step
+
+
+def _query(program: Program, instruction: Instruction) -> Step:
+    result, slots = program.slot(instruction), [program.slot(operand) for operand in instruction.operands]
+
+    def step(registers: Registers) -> None:
+        handle, level = registers[slots[0]], registers[slots[1]] if len(slots) > 1 else 0
+        image = _image(registers, handle)
+        if image is None or not 0 <= level < len(image.levels):
+            answer = [UNDEFINED] * 4
+        elif instruction.opcode in (Op.IMAGE_QUERY_LEVELS, Op.IMAGE_QUERY_SAMPLES):
+            answer = [len(image.levels) if instruction.opcode == Op.IMAGE_QUERY_LEVELS else image.samples]
+        else:
+            answer = [*image.size_at(level), image.layers // (CUBE_FACES if image.shape.dim == Dim.CUBE else 1)]
+        registers[result] = program.assemble(instruction.type, iter(answer))
+
+    return step
+
+
+class Sampling:
+    """An instruction that samples, gathers, or asks for the level of detail."""
+
+    def __init__(self, program: Program, instruction: Instruction) -> None:
+        self.opcode = opcode = instruction.opcode
+        self.result = program.slot(instruction)
+        self.access = Access(program, instruction, 3 if opcode in _COMPARING or opcode in _GATHERS else 2)
+
+    def __call__(self, registers: Registers, *derivatives: Any) -> None:
+        """`derivatives` are those of the coordinate across and down, where the level of detail is implicit."""
+        access = self.access
+        image = _image(registers, registers[access.handle])
+        if image is None:
+            registers[self.result] = access.result([UNDEFINED] * 4)
+            return
+        coordinate = access.numbers(registers, access.coordinate)
+        position, layer = self._locate(image, coordinate, coordinate)
+        if self.opcode in _GATHERS:
+            texel = self._gather(registers, image, position, layer)
+        else:
+            detail = self._detail(registers, image, coordinate, derivatives)
+            level = min(max(detail, access.option(registers, ImageOperands.MIN_LOD), 0.0), len(image.levels) - 1)
+            if self.opcode == Op.IMAGE_QUERY_LOD:
+                texel = [float_to_bits(level, 32), float_to_bits(detail, 32)]
+            else:
+                texel = self._filter(registers, image, position, layer, level)
+        used = [list(scalars_of(each))[: access.needed] for each in derivatives]
+        if self.opcode in _COMPARING:
+            used.append(registers[access.program.slots[access.extra]])
+        registers[self.result] = access.result(
+            texel if is_defined(used) and access.is_defined(registers) else spoiled(texel)
+        )
+
+    def _locate(self, image: Image, coordinate: list[float], centre: list[float]) -> tuple[list[float], int]:
+        """The normalized position and the layer. On a cube, `centre` picks the face."""
+        shape = image.shape
+        is_cube = shape.dim == Dim.CUBE
+        axes, faces = (3, CUBE_FACES) if is_cube else (shape.axes, 1)
+        layer = 0
+        if shape.is_arrayed and len(coordinate) > axes:
+            layer = faces * min(max(round(coordinate[axes]), 0), image.layers // faces - 1)
+        if is_cube:
+            return on_cube_face(cube_face(centre), coordinate[:3]), layer + cube_face(centre)
+        return [each / self._divisor(coordinate) for each in coordinate[:axes]], layer
+
+    def _divisor(self, coordinate: list[float]) -> float:
+        return (coordinate[self.access.shape.axes] or 1.0) if self.opcode in _PROJECTIVE else 1.0
+
+    def _detail(self, registers: Registers, image: Image, coordinate: list[float], derivatives: Any) -> float:
+        access = self.access
+        if ImageOperands.LOD in access.optional:
+            return float(access.option(registers, ImageOperands.LOD))
+        steps = [access.numbers(registers, gradient) for gradient in access.optional.get(ImageOperands.GRAD, [])]
+        steps += [_numbers(derivative, access.coordinate.type) for derivative in derivatives]
+        here, lengths = self._locate(image, coordinate, coordinate)[0], [0.0]
+        for step in steps:
+            if ImageOperands.GRAD in access.optional:
+                step = [each * self._divisor(coordinate) for each in step]  # Gradients are already projected.
+            moved = [at + change for at, change in zip(coordinate, step)] + coordinate[len(step) :]
+            there = self._locate(image, moved, coordinate)[0]
+            lengths.append(math.hypot(*((far - near) * side for far, near, side in zip(there, here, image.size))))
+        detail = math.log2(max(lengths)) if max(lengths) else -math.inf
+        return float(detail + access.option(registers, ImageOperands.BIAS))
+
+    def _texels(
+        self, registers: Registers, image: Image, position: list[float], layer: int, level: int, is_linear: bool
+    ) -> list[tuple[float, Texel]]:
+        access = self.access
+        clamps = registers[0].device.inputs.clamps_to_edge or image.shape.dim == Dim.CUBE
+        found = image.footprint(position, access.offset(registers), layer, level, is_linear=is_linear, clamps=clamps)
+        if self.opcode not in _COMPARING:
+            return list(found)
+        reference = access.numbers(registers, access.extra)[0] / self._divisor(
+            access.numbers(registers, access.coordinate)
+        )
+        return [
+            (weight, [float_to_bits(float(reference <= bits_to_float(likely(texel[0]), 32)), 32)])
+            for weight, texel in found
+        ]
+
+    def _gather(self, registers: Registers, image: Image, position: list[float], layer: int) -> Texel:
+        texels = self._texels(registers, image, position, layer, 0, is_linear=True)
+        component = 0 if self.opcode in _COMPARING else self.access.numbers(registers, self.access.extra)[0] & 3
+        return [texels[index][1][component] for index in _GATHER_ORDER]
+
+    def _filter(self, registers: Registers, image: Image, position: list[float], layer: int, level: float) -> Texel:
+        if not (registers[0].device.inputs.filters_linearly and image.shape.scalar.is_float):
+            return self._texels(registers, image, position, layer, math.ceil(level + 0.5) - 1, is_linear=False)[0][1]
+        low = math.floor(level)
+        weighted = [
+            (share * weight, texel)
+            for each, share in ((low, 1.0 - (level - low)), (low + 1, level - low))
+            if share
+            for weight, texel in self._texels(registers, image, position, layer, each, is_linear=True)
+        ]
+        sums = [
+            float_to_bits(sum(weight * bits_to_float(likely(texel[index]), 32) for weight, texel in weighted), 32)
+            for index in range(len(weighted[0][1]))
+        ]
+        return sums if is_defined([texel for _, texel in weighted]) else list(spoiled(sums))
+
+
+COMPILERS: Final[dict[int, Callable[[Program, Instruction], Step]]] = {
+    Op.IMAGE_WRITE: _write,
+    Op.IMAGE_TEXEL_POINTER: _texel_pointer,
+    **dict.fromkeys([Op.SAMPLED_IMAGE, Op.IMAGE], _same_handle),
+    **dict.fromkeys([Op.IMAGE_FETCH, Op.IMAGE_READ], _read),
+    **dict.fromkeys([*_SAMPLES[1::2], *_GATHERS], Sampling),
+    **dict.fromkeys(
+        [Op.IMAGE_QUERY_SIZE, Op.IMAGE_QUERY_SIZE_LOD, Op.IMAGE_QUERY_LEVELS, Op.IMAGE_QUERY_SAMPLES], _query
+    ),
+}

@@ -1,0 +1,94 @@
+"""What a shader is run on. Whatever the caller does not give is made from the seed when it is first needed."""
+
+import struct
+from dataclasses import dataclass, field
+from random import Random
+from typing import Final
+
+from pellucid.execute.buffers import byte_size, member_place, scalar_places, stride_of
+from pellucid.execute.program import ADDRESSED, BUFFER_SHIFT, Binding, Program
+from pellucid.execute.textures import Image, seeded_image
+from pellucid.ir.nodes import Type
+from pellucid.semantics.floats import float_to_bits
+from pellucid.spirv.opcodes import Op
+
+DEFAULT_STEP_LIMIT: Final = 20_000_000
+SEEDED_BYTES: Final = 16384  # Of a buffer that ends in a runtime array.
+FIRST_ADDRESSED: Final = 1 << 24  # Above the number of any descriptor.
+_ADDRESSED_BUFFERS: Final = 16
+_FEWEST_ELEMENTS: Final = 64
+_EDGES: Final = [0, 1, 2, 31, 32, 255, 256, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
+
+
+@dataclass
+class Inputs:
+    """Give the same object to two modules, and they see the same contents, even if their types differ."""
+
+    seed: int = 1
+    buffers: dict[Binding, bytes] = field(default_factory=dict)
+    images: dict[Binding, Image] = field(default_factory=dict)
+    groups: tuple[int, int, int] = (1, 1, 1)
+    subgroup_size: int = 32
+    filters_linearly: bool = True
+    clamps_to_edge: bool = False
+    step_limit: int = DEFAULT_STEP_LIMIT
+    pointees: dict[int, tuple[Program, Type]] = field(default_factory=dict)  # Of the addresses that were made up.
+
+    def random(self, *key: object) -> Random:
+        return Random(repr((self.seed, *key)))
+
+    def buffer(self, program: Program, binding: Binding, block: Type | None) -> bytes:
+        if binding not in self.buffers:
+            if binding.set == ADDRESSED:
+                program, block = self.pointees.get(binding.binding, (program, None))
+            self.buffers[binding] = self._seeded_buffer(program, binding, block)
+        return self.buffers[binding]
+
+    def image(self, binding: Binding, image_type: Type) -> Image:
+        if binding not in self.images:
+            self.images[binding] = seeded_image(self.random(*binding), image_type)
+        return self.images[binding]
+
+    def scalar(self, generator: Random, scalar: Type) -> int:
+        """A modest value: floats stay finite through most arithmetic, and integers can be indices or counts."""
+        if scalar.is_float:
+            return float_to_bits(generator.uniform(-1.0, 2.0), scalar.width)
+        return generator.randrange(2 if scalar.is_bool else 4 if self.seed % 3 == 1 else 8)
+
+    def _seeded_buffer(self, program: Program, binding: Binding, block: Type | None) -> bytes:
+        generator = self.random(*binding)
+        places = list(scalar_places(program, block, 0)) if block else []
+        size = max([offset + byte_size(scalar) for offset, scalar in places], default=0)
+        if block is None or binding.set == ADDRESSED:
+            size = max(size, SEEDED_BYTES)
+        if block and block.members and block.members[-1].opcode == Op.TYPE_RUNTIME_ARRAY:
+            array = block.members[-1]
+            start, layout = member_place(program, block, block.count - 1)
+            stride = stride_of(program, array, layout)
+            size = start + stride * max((SEEDED_BYTES - start) // stride, _FEWEST_ELEMENTS)
+            # The integers of a runtime array are data, so they keep the words below.
+            inner = [place for place in scalar_places(program, array.element, layout) if not place[1].is_integer]
+            places += [(base + offset, scalar) for offset, scalar in inner for base in range(start, size, stride)]
+        data = bytearray(self._words(generator, (size + 3) // 4)[:size])
+        for offset, scalar in places:
+            bits = self._address(program, generator, scalar) if scalar.is_pointer else self.scalar(generator, scalar)
+            data[offset : offset + byte_size(scalar)] = bits.to_bytes(byte_size(scalar), "little")
+        return bytes(data)
+
+    def _words(self, generator: Random, count: int) -> bytes:
+        """Seeds take turns: any bits, then any bits mixed with edge cases, then small numbers."""
+        if self.seed % 3 == 1:
+            return generator.randbytes(4 * count)
+        if self.seed % 3 == 2:
+            choices = _EDGES * 8 + [generator.getrandbits(32) for _ in range(256)]
+            return struct.pack(f"<{count}I", *generator.choices(choices, k=count))
+        return struct.pack(f"<{count}I", *generator.choices(range(64), k=count))
+
+    def _address(self, program: Program, generator: Random, pointer: Type) -> int:
+        """Each pointer type gets a few buffers of its own, so that lists and trees close on themselves."""
+        pointee = pointer.element
+        own = [number for number, (_, held) in self.pointees.items() if held is pointee]
+        if len(own) < _ADDRESSED_BUFFERS:
+            own = [FIRST_ADDRESSED + len(self.pointees)]
+            self.pointees[own[0]] = program, pointee
+        return generator.choice(own) << BUFFER_SHIFT

@@ -1,0 +1,91 @@
+"""What changes while a shader runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pellucid.execute.buffers import Buffer
+from pellucid.execute.inputs import Inputs
+from pellucid.execute.program import ADDRESSED, Binding, Program, Registers, Step
+from pellucid.execute.textures import Image
+from pellucid.ir.nodes import Instruction
+
+# An instruction that several invocations execute together. It gets the registers of each, in order.
+Meeting = Callable[[list[Registers]], None]
+
+
+class Device:
+    """The memory of one run, and in the end its results."""
+
+    def __init__(self, program: Program, inputs: Inputs) -> None:
+        self.program = program
+        self.inputs = inputs
+        self.buffers: dict[Binding, Buffer] = {}
+        self.images: dict[Binding, Image] = {}
+        self.shared: list[int] = []
+        self.outputs: list[dict[str, Output] | None] = []  # By invocation; None for a discarded fragment.
+        self.invocations = 0
+        self.steps = 0
+        self.undefined_behaviour = ""  # The first, with its place. Any result is allowed after it.
+        self._numbered: dict[int, Buffer] = {}
+
+    def buffer(self, number: int) -> Buffer:
+        buffer = self._numbered.get(number)
+        if buffer is None:
+            resources = self.program.resources
+            binding, block = (
+                resources[number - 1] if 0 < number <= len(resources) else (Binding(ADDRESSED, number), None)
+            )
+            if binding not in self.buffers:
+                self.buffers[binding] = Buffer(self.inputs.buffer(self.program, binding, block))
+            buffer = self._numbered[number] = self.buffers[binding]
+        return buffer
+
+    def image(self, handle: int) -> Image:
+        binding, image_type = self.program.resources[handle - 1]
+        if binding not in self.images:
+            self.images[binding] = self.inputs.image(binding, image_type).copy()
+        return self.images[binding]
+
+    def misbehave(self, instruction: Instruction, what: str) -> None:
+        if not self.undefined_behaviour:
+            self.undefined_behaviour = f"{what} {self.program.place_of(instruction)}"
+
+
+@dataclass
+class Output:
+    """One location of a stage's outputs, or one built-in."""
+
+    variable: Instruction
+    scalars: dict[int, tuple[int, Any]]  # By component: the bits and their type.
+
+
+@dataclass(eq=False)
+class Segment:
+    """Instructions that run without a break: a block, or its part between calls and meetings."""
+
+    first: Instruction
+    position: int  # In structured order, which is the order in which invocations reconverge.
+    leave: "Callable[[Registers], Segment | None]"  # Until it is compiled, this compiles it.
+    instructions: list[tuple[Instruction, Step | None]] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    waits: bool = False  # Whether an invocation lets the others catch up before it enters.
+    meeting: Meeting | None = None
+
+
+class Watcher(Protocol):
+    def run(self, segment: Segment, registers: Registers) -> None:
+        """Takes the segment's steps in the interpreter's place."""
+
+
+class Invocation:
+    def __init__(self, device: Device, index: int, start: Segment) -> None:
+        self.device = device
+        self.index = index  # In its workgroup, or among the vertices or fragments.
+        self.number = device.invocations + index  # In the whole run.
+        self.registers = device.program.registers.copy()
+        self.registers[0] = self
+        self.segment: Segment | None = start
+        self.calls: list[tuple[Instruction, Segment]] = []  # Each with the segment to return to.
+        self.is_discarded = False  # A fragment that goes on after this is a helper, and writes nothing.
+        self.watcher: Watcher | None = None

@@ -1,0 +1,142 @@
+"""Compares what a debugger shows of one invocation with what the original does.
+
+Each stop must match one visit of the original to that place, in all of its variables at once. A variable may show
+any value that it has during the visit, since a stop can fall in the middle of a line.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from pellucid.execute.agreement import agrees
+from pellucid.execute.debugger import Debugger, Session, Stop
+from pellucid.execute.locations import Identity
+from pellucid.execute.presentation import Presenter, stack_text
+from pellucid.execute.shown import Path, Shown, shows_anything
+from pellucid.execute.verdict import AS_EXECUTED, IN_FILE_ORDER, PHANTOM_STOP, WRONG_VALUE, Fault, Verdict
+
+
+@dataclass
+class StopJudge:
+    original: Debugger
+    other: Debugger
+    verdict: Verdict
+    allows_rounding: bool
+    seed: int
+    invocation: int
+
+    def judge(self, truth: Session, session: Session) -> None:
+        visits: dict[object, list[int]] = {}
+        for index, visit in enumerate(truth.stops):
+            visits.setdefault(visit.place, []).append(index)
+            visits.setdefault(visit.place.line, []).append(index)
+        self._judge_model(AS_EXECUTED, truth.stops, visits, session.stops, set())
+        # A line that leaks in the original too is not the optimizer's doing.
+        leaks = {key for stop in truth.file_order_stops for key in (stop.place, stop.place.line)}
+        self._judge_model(IN_FILE_ORDER, truth.stops, visits, session.file_order_stops, leaks)
+
+    def _key(self, stop: Stop) -> object:
+        """Without scopes nothing says what was inlined, so only the line counts."""
+        return stop.place if stop.point.scope and self.original.program.locations.has_scopes else stop.place.line
+
+    def _judge_model(
+        self, model: str, truth: list[Stop], visits: dict[object, list[int]], stops: list[Stop], excused: set[Any]
+    ) -> None:
+        lines = self.verdict.lines[model]
+        lines.wanted.update(visit.place for visit in truth)
+        counts = Counter(map(self._key, stops))
+        wrong: dict[object, set[Identity]] = {}
+        taken: set[int] = set()
+        cursor = 0
+        for stop in stops:
+            key = self._key(stop)
+            if key not in visits:
+                if key not in excused and key not in wrong:
+                    wrong[key] = set()
+                    self._report_phantom(model, stop, stop.place.line in visits)
+                continue
+            candidates, known = visits[key], wrong.setdefault(key, set())
+            shown = {self._as_original(name): value for name, value in self.other.shown_at(stop).items()}
+            shown = {name: value for name, value in shown.items() if name not in known}
+            # Visits come in order unless code moved, and each serves once unless its line was cut in parts.
+            start = bisect_left(candidates, cursor)
+            may_repeat = counts[key] > len(candidates) or start == len(candidates)
+            order = (candidates[each] for each in chain(range(start, len(candidates)), range(start)))
+            fitting = (
+                index for index in order if (may_repeat or index not in taken) and self._fits(shown, truth[index])
+            )
+            index = next(fitting, None)
+            if index is None:
+                nearby = islice(chain(candidates[start:], candidates[:start]), 8)
+                free = [each for each in nearby if may_repeat or each not in taken] or candidates[:1]
+                index = min(free, key=lambda each: len(self._disagreements(shown, truth[each])))
+                for name, path in self._disagreements(shown, truth[index]).items():
+                    known.add(name)
+                    self._report_value(model, stop, name, path, shown.pop(name), truth[index])
+            cursor = index + 1
+            taken.add(index)
+            lines.found.add(truth[index].place)
+            self._count_variables(model, shown, truth[index])
+
+    def _as_original(self, identity: Identity) -> Identity:
+        """A global that was made local, or a local that was given its true scope, keeps all else."""
+        return identity if identity in self.original.variables else identity._replace(home=())
+
+    def _count_variables(self, model: str, shown: dict[Identity, Shown], visit: Stop) -> None:
+        share = self.verdict.variables[model]
+        for name, value in self.original.shown_at(visit).items():
+            pair = visit.place, name
+            if pair not in share.found and shows_anything(value):
+                share.wanted.add(pair)
+                if shows_anything(shown.get(name)):
+                    share.found.add(pair)
+
+    def _fits(self, shown: dict[Identity, Shown], visit: Stop) -> bool:
+        values = visit.values
+        return all(
+            values.get(name) == value or self._wrong_part(value, _truths(visit, name)) is None
+            for name, value in shown.items()
+        )
+
+    def _disagreements(self, shown: dict[Identity, Shown], visit: Stop) -> dict[Identity, Path]:
+        parts = {name: self._wrong_part(value, _truths(visit, name)) for name, value in shown.items()}
+        return {name: path for name, path in parts.items() if path is not None}
+
+    def _wrong_part(self, shown: Shown, truths: list[Shown]) -> Path | None:
+        """Where the original has no value, or one of another shape, there is nothing to contradict."""
+        if shown is None or shown in truths or any(type(truth) is not type(shown) for truth in truths):
+            return None
+        if type(shown) is int:
+            widths = (32, 64, 16) if not self.allows_rounding else (32, 64)
+            fits = any(agrees(truth, shown, width, self.allows_rounding) for truth in truths for width in widths)
+            return None if fits else ()
+        for index, member in enumerate(shown):
+            path = self._wrong_part(member, [truth[index] if index < len(truth) else None for truth in truths])
+            if path is not None:
+                return (index, *path)
+        return None
+
+    def _report(self, model: str, stop: Stop, fault: Fault) -> None:
+        fault.line, fault.stack, fault.models = stop.place.line, stack_text(stop), [model]
+        fault.seed, fault.invocation = self.seed, self.invocation
+        self.verdict.add(fault)
+
+    def _report_phantom(self, model: str, stop: Stop, is_reached: bool) -> None:
+        reason = "gets here only by other calls" if is_reached else "does not"
+        self._report(model, stop, Fault(PHANTOM_STOP, f"the debugger stops here, but the original {reason}"))
+
+    def _report_value(self, model: str, stop: Stop, name: Identity, path: Path, shown: Shown, visit: Stop) -> None:
+        presenter, variable = Presenter(self.original.program.locations), self.original.variables[name]
+        truth = visit.values[name]
+        for index in path:
+            shown, truth = shown[index], truth[index]
+        actual = "garbage" if shown < 0 else presenter.text(variable, shown, path)
+        expected = presenter.text(variable, truth, path)
+        message = f"`{presenter.name(variable, path)}` shows {actual}, but in the original it is {expected}"
+        self._report(model, stop, Fault(WRONG_VALUE, message, None, name.name, expected, actual))
+
+
+def _truths(visit: Stop, name: Identity) -> list[Shown]:
+    return [visit.values.get(name), *visit.changes.get(name, ())]

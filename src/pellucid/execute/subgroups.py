@@ -1,0 +1,197 @@
+"""Instructions that invocations execute together: subgroup and quad operations, and derivatives.
+
+A quad is four invocations in a row, as the pixels top left, top right, bottom left and bottom right.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from math import inf
+from typing import Any, Final
+
+from pellucid.execute.arithmetic import componentwise
+from pellucid.execute.images import IMPLICIT_LOD, Sampling
+from pellucid.execute.program import Program, Registers
+from pellucid.execute.state import Meeting
+from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled
+from pellucid.ir.nodes import Instruction, Type
+from pellucid.semantics.conversions import split_bits
+from pellucid.semantics.floats import float_to_bits
+from pellucid.semantics.values import mask_of
+from pellucid.spirv.enums import ExecutionMode, ExecutionModel, GroupOperation
+from pellucid.spirv.opcodes import Glsl, Op
+
+Lanes = dict[int, list[Any]]  # The operands of each active invocation, by its index in the subgroup.
+# The result for one invocation, given its index and the size of the subgroup.
+Rule = Callable[[Lanes, int, int], Any]
+
+_REDUCTIONS: Final = dict(zip(range(Op.GROUP_NON_UNIFORM_I_ADD, Op.GROUP_NON_UNIFORM_LOGICAL_XOR + 1), [
+    Op.I_ADD, Op.F_ADD, Op.I_MUL, Op.F_MUL, Glsl.S_MIN, Glsl.U_MIN, Glsl.N_MIN, Glsl.S_MAX, Glsl.U_MAX, Glsl.N_MAX,
+    Op.BITWISE_AND, Op.BITWISE_OR, Op.BITWISE_XOR, Op.LOGICAL_AND, Op.LOGICAL_OR, Op.LOGICAL_NOT_EQUAL,
+]))  # fmt: skip
+# The older instructions lack the scope operand, and are otherwise the same.
+_OLDER: Final = {
+    Op.SUBGROUP_BALLOT_KHR: Op.GROUP_NON_UNIFORM_BALLOT,
+    Op.SUBGROUP_FIRST_INVOCATION_KHR: Op.GROUP_NON_UNIFORM_BROADCAST_FIRST,
+    Op.SUBGROUP_ALL_KHR: Op.GROUP_NON_UNIFORM_ALL,
+    Op.SUBGROUP_ANY_KHR: Op.GROUP_NON_UNIFORM_ANY,
+    Op.SUBGROUP_ALL_EQUAL_KHR: Op.GROUP_NON_UNIFORM_ALL_EQUAL,
+    Op.SUBGROUP_READ_INVOCATION_KHR: Op.GROUP_NON_UNIFORM_BROADCAST,
+}
+# Whose value an invocation takes, from its own index, the operand after the value, and the cluster's size.
+_SOURCES: Final[dict[int, Callable[[int, int, int], int]]] = {
+    Op.GROUP_NON_UNIFORM_BROADCAST: lambda own, operand, size: operand,
+    Op.GROUP_NON_UNIFORM_SHUFFLE: lambda own, operand, size: operand,
+    Op.GROUP_NON_UNIFORM_SHUFFLE_XOR: lambda own, operand, size: own ^ operand,
+    Op.GROUP_NON_UNIFORM_SHUFFLE_UP: lambda own, operand, size: own - operand,
+    Op.GROUP_NON_UNIFORM_SHUFFLE_DOWN: lambda own, operand, size: own + operand,
+    Op.GROUP_NON_UNIFORM_QUAD_BROADCAST: lambda own, operand, size: own & ~3 | operand if operand < 4 else -1,
+    Op.GROUP_NON_UNIFORM_QUAD_SWAP: lambda own, operand, size: own ^ operand + 1,
+    Op.GROUP_NON_UNIFORM_ROTATE_KHR: lambda own, operand, size: own - own % size + (own + operand) % size,
+}
+_DERIVATIVES: Final = range(Op.DPDX, Op.FWIDTH_COARSE + 1)
+_MEETINGS: Final = {
+    *range(Op.GROUP_NON_UNIFORM_ELECT, Op.GROUP_NON_UNIFORM_QUAD_SWAP + 1), *_OLDER, *_SOURCES, *_DERIVATIVES,
+    *IMPLICIT_LOD,
+}  # fmt: skip
+
+
+def is_meeting(instruction: Instruction) -> bool:
+    return instruction.opcode in _MEETINGS
+
+
+def compile_meeting(program: Program, instruction: Instruction) -> Meeting:
+    if instruction.opcode in _DERIVATIVES or instruction.opcode in IMPLICIT_LOD:
+        return _on_quads(program, instruction)
+    has_scope = instruction.opcode not in _OLDER
+    result, slots = program.slot(instruction), [program.slot(each) for each in instruction.operands[has_scope:]]
+    rule = _rule(program, instruction)
+
+    def meet(active: list[Registers]) -> None:
+        size = active[0][0].device.inputs.subgroup_size
+        lanes = {registers[0].index % size: [registers[slot] for slot in slots] for registers in active}
+        for own, registers in zip(lanes, active):
+            registers[result] = rule(lanes, own, size)
+
+    return meet
+
+
+def _rule(program: Program, instruction: Instruction) -> Rule:
+    opcode = _OLDER.get(instruction.opcode, instruction.opcode)
+    if opcode in _REDUCTIONS:
+        return _reduction(program, instruction)
+    if opcode in _SOURCES:
+
+        def take(lanes: Lanes, own: int, size: int) -> Any:
+            value, operand, *cluster = lanes[own]
+            source = _SOURCES[opcode](own, operand, cluster[0] if cluster else size)
+            return lanes[source][0] if operand >= 0 and source in lanes else spoiled(value)
+
+        return take
+    if opcode == Op.GROUP_NON_UNIFORM_ELECT:
+        return lambda lanes, own, _: int(own == min(lanes))
+    if opcode == Op.GROUP_NON_UNIFORM_BROADCAST_FIRST:
+        return lambda lanes, own, _: lanes[min(lanes)][0]
+    if Op.GROUP_NON_UNIFORM_INVERSE_BALLOT <= opcode <= Op.GROUP_NON_UNIFORM_BALLOT_FIND_MSB:
+        return lambda lanes, own, size: _read_ballot(opcode, lanes[own], own, size)
+    value_type = instruction.operands[-1].type
+    equal = Op.F_ORD_EQUAL if value_type.is_float else Op.I_EQUAL
+    are_equal = componentwise(program, equal, program.module.bool_type(), [value_type.scalar] * 2)
+
+    def vote(lanes: Lanes, own: int, size: int) -> Any:
+        values = {lane: likely(operands[0]) for lane, operands in lanes.items()}
+        result: Any
+        if opcode == Op.GROUP_NON_UNIFORM_BALLOT:
+            result = split_bits(sum(truth << lane for lane, truth in values.items()), 4, 32)
+        elif opcode == Op.GROUP_NON_UNIFORM_ALL_EQUAL:
+            first = values[own]
+            result = int(all(all(map(are_equal, scalars_of(first), scalars_of(each))) for each in values.values()))
+        else:
+            result = int((all if opcode == Op.GROUP_NON_UNIFORM_ALL else any)(values.values()))
+        return result if is_defined(list(lanes.values())) else spoiled(result)
+
+    return vote
+
+
+def _read_ballot(opcode: int, operands: list[Any], own: int, size: int) -> int:
+    counts = opcode == Op.GROUP_NON_UNIFORM_BALLOT_BIT_COUNT
+    words = operands[counts][: (size + 31) // 32]
+    if not is_defined([words, *operands[counts + 1 :]]):
+        return UNDEFINED
+    bits: int = sum(word << 32 * index for index, word in enumerate(words)) & mask_of(size)
+    if counts:
+        end = {GroupOperation.INCLUSIVE_SCAN: own + 1, GroupOperation.EXCLUSIVE_SCAN: own}.get(operands[0], size)
+        return (bits & mask_of(end)).bit_count()
+    if opcode == Op.GROUP_NON_UNIFORM_INVERSE_BALLOT:
+        return bits >> own & 1
+    if opcode == Op.GROUP_NON_UNIFORM_BALLOT_BIT_EXTRACT:
+        return int(bits >> operands[1] & 1) if operands[1] < size else UNDEFINED
+    if not bits:
+        return UNDEFINED
+    return (bits & -bits if opcode == Op.GROUP_NON_UNIFORM_BALLOT_FIND_LSB else bits).bit_length() - 1
+
+
+def _reduction(program: Program, instruction: Instruction) -> Rule:
+    opcode, value_type, kind = _REDUCTIONS[instruction.opcode], instruction.type, instruction.operands[1].number
+    if kind > GroupOperation.CLUSTERED_REDUCE:
+        raise program.refuse(instruction, "over partitions")
+    combine = componentwise(program, opcode, value_type, [value_type] * 2)
+    identity = program.filled(value_type, _identity(opcode, value_type.scalar))
+
+    def rule(lanes: Lanes, own: int, size: int) -> Any:
+        start, end = 0, {GroupOperation.INCLUSIVE_SCAN: own + 1, GroupOperation.EXCLUSIVE_SCAN: own}.get(kind, size)
+        if kind == GroupOperation.CLUSTERED_REDUCE:
+            cluster = lanes[own][2]
+            if not 0 < cluster <= size:
+                return spoiled(identity)
+            start = own - own % cluster
+            end = start + cluster
+        values = [operands[1] for lane, operands in lanes.items() if start <= lane < end]
+        return reduce(combine, values) if values else identity
+
+    return rule
+
+
+def _identity(opcode: int, scalar: Type) -> int:
+    if scalar.is_float:
+        return float_to_bits({Op.F_MUL: 1.0, Glsl.N_MIN: inf, Glsl.N_MAX: -inf}.get(opcode, 0.0), scalar.width)
+    ones = mask_of(scalar.width)
+    identities = {Op.I_MUL: 1, Glsl.S_MIN: ones >> 1, Glsl.S_MAX: (ones >> 1) + 1}
+    return ones if opcode in (Glsl.U_MIN, Op.BITWISE_AND, Op.LOGICAL_AND) else identities.get(opcode, 0)
+
+
+def _on_quads(program: Program, instruction: Instruction) -> Meeting:
+    if program.entry.model != ExecutionModel.FRAGMENT:
+        if not any(
+            mode.operands[1].number == ExecutionMode.DERIVATIVE_GROUP_LINEAR_KHR for mode in program.module.modes
+        ):
+            raise program.refuse(instruction, "outside fragment shaders and linear derivative groups")
+    samples = instruction.opcode in IMPLICIT_LOD
+    operand = instruction.operands[samples]
+    slot, value_type = program.slot(operand), operand.type
+    subtract = componentwise(program, Op.F_SUB, value_type, [value_type] * 2)
+    use = Sampling(program, instruction) if samples else _derivative(program, instruction)
+    is_fine = Op.DPDX_FINE <= instruction.opcode <= Op.FWIDTH_FINE
+    missing = program.filled(value_type, UNDEFINED)
+
+    def meet(active: list[Registers]) -> None:
+        values = {registers[0].index: registers[slot] for registers in active}
+        for own, registers in zip(values, active):
+            corner = own if is_fine else own & ~3
+            across, down = (
+                subtract(values.get(corner | bit, missing), values.get(corner & ~bit, missing)) for bit in (1, 2)
+            )
+            use(registers, across, down)
+
+    return meet
+
+
+def _derivative(program: Program, instruction: Instruction) -> Callable[[Registers, Any, Any], None]:
+    result, value_type = program.slot(instruction), instruction.type
+    add = componentwise(program, Op.F_ADD, value_type, [value_type] * 2)
+    absolute = componentwise(program, Glsl.F_ABS, value_type, [value_type])
+    kind = (instruction.opcode - Op.DPDX) % 3  # Each precision has DPdx, DPdy and Fwidth, in that order.
+
+    def use(registers: Registers, across: Any, down: Any) -> None:
+        registers[result] = (across, down)[kind] if kind < 2 else add(absolute(across), absolute(down))
+
+    return use

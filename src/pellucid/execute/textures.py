@@ -1,0 +1,128 @@
+"""Images, and the filtering of their texels as Vulkan describes it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+from random import Random
+from typing import Final
+
+from pellucid.ir.nodes import Type
+from pellucid.semantics.floats import float_to_bits
+from pellucid.spirv.enums import Dim
+from pellucid.spirv.opcodes import Op
+
+Texel = list[int]  # The bits of four components, 32 each.
+
+CUBE_FACES: Final = 6
+_SEEDED_SIDE: Final = 8
+_SEEDED_LAYERS: Final = 2
+_SEEDED_SAMPLES: Final = 4
+
+
+@dataclass(frozen=True)
+class ImageShape:
+    """What an image's type says."""
+
+    scalar: Type
+    dim: int
+    is_arrayed: bool
+    is_multisampled: bool
+    is_storage: bool
+
+    @staticmethod
+    def of(image_type: Type) -> "ImageShape":
+        if image_type.opcode == Op.TYPE_SAMPLED_IMAGE:
+            image_type = image_type.element
+        dim, _, arrayed, multisampled, sampled = (operand.number for operand in image_type.operands[1:6])
+        return ImageShape(image_type.element, dim, bool(arrayed), bool(multisampled), sampled == 2)
+
+    @property
+    def axes(self) -> int:
+        return {Dim.DIM_1D: 1, Dim.BUFFER: 1, Dim.DIM_3D: 3}.get(self.dim, 2)
+
+    @property
+    def has_layers(self) -> bool:
+        return self.is_arrayed or self.dim == Dim.CUBE
+
+
+@dataclass
+class Image:
+    """Each level lists its texels with x running fastest, then y, z, layer and sample. Cube faces are layers."""
+
+    shape: ImageShape
+    size: list[int]  # Along each axis, at level 0.
+    layers: int
+    samples: int
+    levels: list[list[Texel]]
+    written: set[int] = field(default_factory=set)
+
+    def copy(self) -> "Image":
+        return replace(self, levels=[self.levels[0].copy(), *self.levels[1:]], written=set())
+
+    def size_at(self, level: int) -> list[int]:
+        return [max(side >> level, 1) for side in self.size]
+
+    def index_of(self, position: list[int], layer: int = 0, level: int = 0, sample: int = 0) -> int | None:
+        """None outside the image."""
+        if not 0 <= level < len(self.levels):
+            return None
+        index = 0
+        for coordinate, side in zip(
+            [sample, layer, *position[::-1]], [self.samples, self.layers, *self.size_at(level)[::-1]]
+        ):
+            if not 0 <= coordinate < side:
+                return None
+            index = index * side + coordinate
+        return index
+
+    def write(self, index: int, texel: Texel) -> None:
+        self.levels[0][index] = texel
+        self.written.add(index)
+
+    def footprint(
+        self, position: list[float], offset: list[int], layer: int, level: int, *, is_linear: bool, clamps: bool
+    ) -> Iterator[tuple[float, Texel]]:
+        """The texels around a normalized position in one level, with their weights. The last axis runs fastest."""
+        choices = []
+        for coordinate, shift, side in zip(position, offset, self.size_at(level)):
+            scaled = coordinate * (1 if self.shape.dim == Dim.RECT else side) - 0.5 * is_linear
+            low = math.floor(scaled)
+            pairs = [(low, 1.0 - (scaled - low)), (low + 1, scaled - low)] if is_linear else [(low, 1.0)]
+            choices.append(
+                [(min(max(at + shift, 0), side - 1) if clamps else (at + shift) % side, weight) for at, weight in pairs]
+            )
+        for corner in product(*choices):
+            index = self.index_of([at for at, _ in corner], layer, level)
+            assert index is not None
+            yield math.prod(weight for _, weight in corner), self.levels[level][index]
+
+
+def seeded_image(generator: Random, image_type: Type) -> Image:
+    """Each level has contents of its own, so that a wrong level of detail shows."""
+    shape = ImageShape.of(image_type)
+    layers = (_SEEDED_LAYERS if shape.is_arrayed else 1) * (CUBE_FACES if shape.dim == Dim.CUBE else 1)
+    side = _SEEDED_SIDE**2 if shape.axes == 1 else _SEEDED_SIDE
+    image = Image(shape, [side] * shape.axes, layers, _SEEDED_SAMPLES if shape.is_multisampled else 1, [])
+    has_levels = not (shape.is_storage or shape.is_multisampled) and shape.dim <= Dim.CUBE
+
+    def component() -> int:
+        return float_to_bits(generator.random(), 32) if shape.scalar.is_float else generator.randrange(128)
+
+    for level in range(side.bit_length() if has_levels else 1):
+        count = math.prod(image.size_at(level)) * layers * image.samples
+        image.levels.append([[component() for _ in range(4)] for _ in range(count)])
+    return image
+
+
+def cube_face(direction: list[float]) -> int:
+    axis = max((2, 1, 0), key=lambda each: abs(direction[each]))
+    return 2 * axis + (direction[axis] < 0)
+
+
+def on_cube_face(face: int, direction: list[float]) -> list[float]:
+    """Where a direction meets the plane of a face, in that face's normalized coordinates."""
+    x, y, z = direction
+    across, down = [(-z, -y), (z, -y), (x, z), (x, -z), (x, -y), (-x, -y)][face]
+    distance = abs(direction[face >> 1]) or 1.0
+    return [0.5 * across / distance + 0.5, 0.5 * down / distance + 0.5]

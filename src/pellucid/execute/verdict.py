@@ -1,0 +1,77 @@
+"""What a comparison finds."""
+
+from dataclasses import dataclass, field
+from typing import Final
+
+from pellucid.execute.locations import SourceLine
+
+WRONG_RESULT: Final = "wrong result"
+INVALID_OUTPUT: Final = "invalid output"
+CHANGED_CODE: Final = "changed code"
+WRONG_VALUE: Final = "wrong value"
+PHANTOM_STOP: Final = "phantom stop"
+PROMISE_OF: Final = {WRONG_RESULT: 1, INVALID_OUTPUT: 1, CHANGED_CODE: 2, WRONG_VALUE: 3, PHANTOM_STOP: 3}
+
+AS_EXECUTED: Final = "as executed"
+IN_FILE_ORDER: Final = "in file order"
+MODELS: Final = (AS_EXECUTED, IN_FILE_ORDER)
+
+
+@dataclass
+class Fault:
+    kind: str
+    message: str
+    line: SourceLine | None = None
+    subject: str = ""  # The variable, or the part of the results.
+    expected: str = ""
+    actual: str = ""
+    stack: str = ""
+    seed: int | None = None
+    invocation: int | None = None
+    models: list[str] = field(default_factory=list)  # The debuggers that are misled.
+
+    @property
+    def promise(self) -> int:
+        return PROMISE_OF[self.kind]
+
+    def __str__(self) -> str:
+        details = [f"in {self.stack}"] if self.stack else []
+        details += [
+            f"{name} {number}"
+            for name, number in (("seed", self.seed), ("invocation", self.invocation))
+            if number is not None
+        ]
+        details += [f"with records read {' and '.join(self.models)}"] if self.models else []
+        text = f"{self.line}: " * bool(self.line) + f"{self.kind}: {self.message}"
+        return f"{text}\n  {', '.join(details)}" if details else text
+
+
+@dataclass
+class Share:
+    """Of the things that the original shows, those that the other module shows too."""
+
+    wanted: set[object] = field(default_factory=set)
+    found: set[object] = field(default_factory=set)
+
+    @property
+    def percent(self) -> float | None:
+        return 100 * len(self.found & self.wanted) / len(self.wanted) if self.wanted else None
+
+
+@dataclass
+class Verdict:
+    faults: list[Fault] = field(default_factory=list)
+    judged_seeds: list[int] = field(default_factory=list)
+    unjudged: dict[int, str] = field(default_factory=dict)  # Why, by seed.
+    compared_scalars: int = 0
+    followed_invocations: int = 0
+    variables: dict[str, Share] = field(default_factory=lambda: {model: Share() for model in MODELS})
+    lines: dict[str, Share] = field(default_factory=lambda: {model: Share() for model in MODELS})
+
+    def add(self, fault: Fault) -> None:
+        """Keeps one fault for each line and subject."""
+        for known in self.faults:
+            if (known.kind, known.line, known.subject) == (fault.kind, fault.line, fault.subject):
+                known.models += [model for model in fault.models if model not in known.models]
+                return
+        self.faults.append(fault)
