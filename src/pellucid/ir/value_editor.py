@@ -141,6 +141,11 @@ class ValueEditor:
             add_use(operand, instruction)
         self.changes += 1
 
+    def retype(self, pointer: Instruction, pointer_type: Type) -> None:
+        """For a pointer whose variable has moved to another storage class."""
+        pointer.type = pointer_type
+        self.changes += 1
+
     def replace_uses(self, old: Instruction, new: Instruction) -> None:
         """Makes the users of `old`, other than `new` itself, use `new`. Records go on naming `old`."""
         if old.use_count == 0 or old is new:
@@ -163,6 +168,10 @@ class ValueEditor:
     def replace(self, old: Instruction, new: Instruction) -> None:
         """Erases `old` in favour of an equal value. Its uses, records, name and NonUniform follow."""
         self.replace_uses(old, new)
+        if old.use_count > 0 and new.opcode == Op.PHI:
+            for index, operand in enumerate(new.operands):
+                if operand is old:
+                    self.set_operand(new, index, new)
         old.replacement = new
         if new.block is not None or new.opcode == Op.FUNCTION_PARAMETER:
             if old.name is not None and new.name is None:
@@ -171,8 +180,18 @@ class ValueEditor:
                 self.decorate(new, Decoration.NON_UNIFORM)
         self.discard(old)
 
-    def disown(self, instruction: Instruction) -> Instruction:
-        """Swaps in a twin that no record names, so that the caller may change the value that it yields."""
+    def replace_phi(self, phi: Instruction, opcode: int, operands: list[Instruction]) -> Instruction:
+        """Computes what a phi yields with an instruction at the start of its block, which has no line."""
+        made = self.insert_at_start(phi.parent, opcode, phi.type, operands)
+        made.annotations = phi.annotations
+        self.replace(phi, made)
+        return made
+
+    def disown(self, instruction: Instruction, kept_lanes: int = 0) -> Instruction:
+        """Swaps in a twin that no record names, so that the caller may change the value that it yields.
+
+        `kept_lanes` has a bit for each component of a vector that will not change, and so can still be shown.
+        """
         twin = self._place(
             instruction.parent, instruction, instruction.opcode, instruction.type, list(instruction.operands)
         )
@@ -188,6 +207,12 @@ class ValueEditor:
         for index, operand in enumerate(twin.operands):
             if operand is instruction:
                 self.set_operand(twin, index, twin)
+        if kept_lanes and twin.type.is_vector:
+            lanes = [
+                self.module.literal(lane if kept_lanes >> lane & 1 else 0xFFFFFFFF) for lane in range(twin.type.count)
+            ]
+            instruction.replacement = Instruction(Op.VECTOR_SHUFFLE, twin.type, [twin, twin, *lanes])
+            instruction.replacement.erased = True
         return twin
 
     def supersede(self, old: Instruction, new: Instruction) -> None:
@@ -305,6 +330,15 @@ class ValueEditor:
     def _keep(self, anchor: Instruction, value: Instruction) -> None:
         if self.options.keeps_values and value.tracks_uses:
             self.insert(anchor, Pseudo.KEEP, NO_TYPE, [value])
+
+    def replace_by_members(self, composite: Instruction, members: dict[int, Instruction]) -> None:
+        """Erases an unused composite, of which these members are still computed."""
+        whole = composite.type
+        if 0 < whole.count <= max(len(members), 256):
+            parts = [members.get(index) or self.module.undefined(whole.member(index)) for index in range(whole.count)]
+            composite.replacement = Instruction(Op.COMPOSITE_CONSTRUCT, whole, parts)
+            composite.replacement.erased = True
+        self.discard(composite)
 
     def split_variable(self, variable: Instruction, members: list[Instruction]) -> None:
         """Erases a variable whose members have become these variables. What was declared on it follows."""
