@@ -10,7 +10,7 @@ from __future__ import annotations
 from pellucid.analysis.flow import is_available
 from pellucid.debuginfo.recovery import Recovery, is_known_in_part
 from pellucid.hints import TYPE_CHECKING, Final
-from pellucid.ir.debug import Record, Variable, current, records_before
+from pellucid.ir.debug import Record, Scope, Variable, current, records_before
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import is_access_chain
@@ -81,6 +81,7 @@ class Assignments:
         self.assigned: list[Slot] = []
         self.aliased: list[Slot] = []
         self._recovery = Recovery(module)
+        self._instances: dict[tuple[Instruction, Scope], Variable] = {}
         self._memories: dict[Instruction, Slot] = {}
         self._markers: dict[object, Instruction] = {}
         self._parameters = set(function.parameters)
@@ -113,7 +114,8 @@ class Assignments:
     def _aim_at_variable(self, step: Step, variable: Variable) -> None:
         slot = self.variables.get(variable)
         if slot is None:
-            slot = self.variables[variable] = Slot(None, 0)
+            twin = self._instances.setdefault((variable.declaration, variable.scope), variable)
+            slot = self.variables[variable] = self.variables.get(twin) or Slot(None, 0)
         record = step.record
         for operand in record.path:
             index = current(operand)

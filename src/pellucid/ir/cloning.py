@@ -27,7 +27,7 @@ class Cloner:
 
     def as_inlined_at(self, call: Instruction) -> None:
         """Says that the copy replaces `call`, which then appears in its call stack."""
-        self._copies_function = self._inlines = True
+        self._copies_function = True
         debug = self.editor.module.debug
         scope = call.scope
         outermost = self.target.debug_function
@@ -35,6 +35,8 @@ class Cloner:
             scope = debug.scope_for(outermost, None)
         if scope is not None:
             self._site = CallSite(0 if call.line is None else call.line.number, scope)
+        # A caller that debug info does not know, such as a wrapper around the entry point, adds no frame.
+        self._inlines = scope is not None
 
     def substitute(self, original: Instruction, value: Instruction) -> None:
         """The copy uses `value` for `original`, which is not copied itself."""
@@ -114,12 +116,16 @@ class Cloner:
         merge = block.merge
         if merge is not None and merge.mark == self.mark:
             target = block.continue_target
-            self.editor.set_merge(copy, self.block(merge), None if target is None else self.block(target), block.control)
+            self.editor.set_merge(
+                copy, self.block(merge), None if target is None else self.block(target), block.control
+            )
 
     def adopt(self, callee: Function) -> list[Block]:
         """Takes the body of a function that has no other caller, instead of copying it."""
         blocks = [block for block in callee.blocks if not block.erased]
         callee.blocks = []
+        if self.target.debug_function is None and not self._inlines:
+            self.target.debug_function = callee.debug_function
         for block in blocks:
             block.function = self.target
             instruction = block.first
@@ -189,7 +195,6 @@ class Cloner:
         if scope.mark != self.mark:
             site = self._site
             scope.mark = self.mark
-            # Without a scope for the call there is no true call stack to show.
             scope.link = None if site is None else self._extend(scope.site, site).scope_for(scope.lexical)
         return scope.link
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.ir.debug import Record, append_record, pass_records, prepend_record, records_before
-from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, add_use, drop_use, link_before
+from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type, add_use, drop_use, link_before
 from pellucid.ir.value_editor import ValueEditor
 from pellucid.spirv.opcodes import Op
 
@@ -12,6 +12,15 @@ class Editor(ValueEditor):
     def _touch(self, block: Block) -> None:
         block.function.flow_is_current = False
         self.changes += 1
+
+    def add_function(self, signature: Type) -> Function:
+        """A new function with one block, which holds only OpUnreachable."""
+        function = Function(signature)
+        function.serial = self.module.new_serial()
+        function.parameters = [self.module.make(Op.FUNCTION_PARAMETER, member, []) for member in signature.members]
+        self.module.functions.append(function)
+        self.add_block(function)
+        return function
 
     def add_block(self, function: Function) -> Block:
         """A new block that holds only OpUnreachable. The writer decides where it goes."""
@@ -159,10 +168,21 @@ class Editor(ValueEditor):
         self._hand_over_edges(block, tail)
         if block.continue_target is None:
             self._hand_over_merge(block, tail)
+        elif block.continue_target is block and block.merge is not None:
+            self.set_merge(block, block.merge, tail, block.control)
         self._place(block, None, Op.BRANCH, NO_TYPE, [])
         block.successors = [tail]
         tail.predecessors.append(block)
         self._touch(block)
+        return tail
+
+    def split_at_call(self, call: Instruction, body: Block) -> Block:
+        """Ends the block with a branch to `body`, in the call's place. Returns the rest, which nothing leads to yet."""
+        head = call.parent
+        tail = self.split_before(call)
+        pass_records(call, head.terminator)
+        self.copy_location(call, head.terminator)
+        self.redirect(head, tail, body)
         return tail
 
     def join(self, block: Block) -> None:
@@ -220,15 +240,16 @@ class Editor(ValueEditor):
         return middle
 
     def bypass(self, block: Block) -> None:
-        """Removes a block that holds only a branch, and has no role. Its predecessors branch on themselves.
+        """Makes the predecessors of a block that holds only a branch go straight on, and removes it.
 
-        If its successor has phis, none of those predecessors may be one of the successor already.
+        It may hold phis that only its successor's phis use. If the successor has phis, none of those
+        predecessors may be one of the successor already. A merge block stays, as OpUnreachable.
         """
         target = block.successors[0]
         values = self.incoming(target, block)
         if len(target.predecessors) == 1:
             pass_records(block.terminator, target.body_start)
-        elif all(len(source.successors) == 1 for source in block.predecessors):
+        elif block.first is block.last and all(len(source.successors) == 1 for source in block.predecessors):
             records = records_before(block.terminator)
             for source in block.predecessors:
                 for record in records:
@@ -236,9 +257,14 @@ class Editor(ValueEditor):
         else:
             self.forget_assignments([block], target.body_start)
         for source in reversed(list(block.predecessors)):
+            at = block.predecessor_index(source)
+            arriving = [value.operands[at] if value.block is block else value for value in values]
             self.redirect(source, block, target)
-            self.set_incoming(target, source, values)
-        self.remove_blocks([block])
+            self.set_incoming(target, source, arriving)
+        if block.merge_of is None:
+            self.remove_blocks([block])
+        else:
+            self.empty_block(block)
 
     def forget_assignments(self, blocks: list[Block], anchor: Instruction) -> None:
         """Whatever the source assigns in `blocks` becomes unavailable before `anchor`'s own records.
@@ -349,3 +375,8 @@ class Editor(ValueEditor):
         for phi in reversed(order):
             self._unlink(block, phi)
             link_before(block, block.first, phi)
+
+    def swap_successors(self, block: Block) -> None:
+        """For a conditional branch whose condition has been negated. The block order stays valid as it is."""
+        block.successors.reverse()
+        self.changes += 1

@@ -14,6 +14,7 @@ class Options:
         self.preserves_interface = False
         self.preserves_spec_constants = False
         self.id_bound = DEFAULT_ID_BOUND
+        self.peeling_threshold = 1000
         self.target_environment = ""
 
     def copy(self) -> Options:
@@ -24,5 +25,6 @@ class Options:
         twin.preserves_interface = self.preserves_interface
         twin.preserves_spec_constants = self.preserves_spec_constants
         twin.id_bound = self.id_bound
+        twin.peeling_threshold = self.peeling_threshold
         twin.target_environment = self.target_environment
         return twin

@@ -321,9 +321,7 @@ class Reader(Decoder):
                 opcode = annotation.opcode
                 if to_members:
                     opcode = Op.MEMBER_DECORATE_STRING if opcode == Op.DECORATE_STRING else Op.MEMBER_DECORATE
-                same = target.annotation(annotation.kind, member)
-                if same is None or same.operands != annotation.operands:
-                    _annotate(target, Annotation(annotation.kind, annotation.operands, member, opcode))
+                _annotate(target, Annotation(annotation.kind, annotation.operands, member, opcode))
 
     def _file(self, instruction: Instruction) -> None:
         module = self.module
@@ -558,7 +556,14 @@ def _declares_type(opcode: int) -> bool:
 def _annotate(target: Instruction, annotation: Annotation) -> None:
     if target.annotations is None:
         target.annotations = [annotation]
-    else:
+        return
+    # Groups may repeat a decoration, which a plain OpDecorate may not.
+    same = target.annotation(annotation.kind) if annotation.member < 0 else target.annotations[-1]
+    if same is None or (same.kind, same.member, same.operands) != (
+        annotation.kind,
+        annotation.member,
+        annotation.operands,
+    ):
         target.annotations.append(annotation)
 
 

@@ -2,12 +2,119 @@
 
 from __future__ import annotations
 
+from pellucid.debuginfo.anchors import add_anchors, settle_anchors
 from pellucid.hints import Final
-from pellucid.passes.module.dead_globals import remove_dead_globals
-from pellucid.passes.module.strip import compact_ids
+from pellucid.passes.calls.inlining import inline_and_clean, inline_everything, inline_opaque_calls
+from pellucid.passes.control.blocks import join_blocks
+from pellucid.passes.control.branches import fold_branches
+from pellucid.passes.control.returns import unify_returns
+from pellucid.passes.control.selects import convert_ifs
+from pellucid.passes.control.simplify_flow import simplify_control_flow
+from pellucid.passes.control.unreachable import remove_unreachable_blocks
+from pellucid.passes.loops.hoist import hoist_invariants
+from pellucid.passes.memory.chains import convert_access_chains
+from pellucid.passes.memory.copies import pass_aggregates_in_place, propagate_copies, share_constant_tables
+from pellucid.passes.memory.forward import forward_memory
+from pellucid.passes.memory.narrow_loads import narrow_loads
+from pellucid.passes.memory.private import localize_private_variables
+from pellucid.passes.memory.promote import promote_variables
+from pellucid.passes.memory.split import split_aggregates_up_to
+from pellucid.passes.memory.to_values import explain_variables_in_memory, variables_to_values
+from pellucid.passes.module.dead_globals import (
+    remove_dead_constants,
+    remove_dead_functions,
+    remove_dead_globals,
+    remove_dead_variables,
+)
+from pellucid.passes.module.strip import compact_ids, strip_debug, strip_non_semantic
+from pellucid.passes.scalar.dead_code import remove_dead_code
+from pellucid.passes.scalar.dead_lanes import remove_dead_inserts, remove_dead_lanes
+from pellucid.passes.scalar.phi_webs import split_aggregate_phis
+from pellucid.passes.scalar.simplify import (
+    apply_rules,
+    combine_access_chains,
+    number_values,
+    number_values_in_blocks,
+    simplify,
+    simplify_composites,
+)
+from pellucid.pipeline.compound import remove_all_dead_code, settle, unroll_and_clean
 from pellucid.pipeline.passes import Pass
 
+# fmt: off
 CORE_PASSES: Final = [
+    Pass("pass-in-place", "Passes a local aggregate itself instead of a copy made for the call.",
+         on_function=pass_aggregates_in_place),
+    Pass("inline", "Inlines bottom-up, cleaning each function before it is copied.", on_module=inline_and_clean),
+    Pass("inline-all", "Inlines every call into the entry points and exports.", ["inline-entry-points-exhaustive"],
+         on_module=inline_everything),
+    Pass("inline-opaque", "Inlines the calls that pass or return an image or a sampler.",
+         ["inline-entry-points-opaque"], on_module=inline_opaque_calls),
+    Pass("unify-returns", "Gives each function a single return.", ["merge-return"], on_function=unify_returns),
+    Pass("localize", "Makes a local of each Private variable that one function uses.", ["private-to-local"],
+         on_module=localize_private_variables),
+    Pass("constant-tables", "Shares one Private copy of each constant table.", on_module=share_constant_tables),
+    Pass("propagate-copies", "Reads the original instead of a local copy of an aggregate.", ["copy-propagate-arrays"],
+         on_function=propagate_copies),
+    Pass("split-aggregates", "Splits local structs and arrays of up to n members (100; 0 for any).",
+         ["scalar-replacement"], on_function_with=split_aggregates_up_to, argument="[n]"),
+    Pass("convert-chains", "Turns accesses to parts of a local into extracts and inserts.",
+         ["convert-local-access-chains"], on_function=convert_access_chains),
+    Pass("promote", "Turns locals that are loaded and stored whole into values.",
+         ["ssa-rewrite", "eliminate-local-multi-store"], on_function=promote_variables),
+    Pass("variables-to-values", "Splits, converts and promotes locals in one go.", on_function=variables_to_values),
+    Pass("forward-memory", "Forwards stores to loads, and drops redundant loads and stores.",
+         on_function=forward_memory),
+    Pass("narrow-loads", "Loads single members where less than this share of an aggregate is used (0.9).",
+         ["reduce-load-size"], on_function_with=narrow_loads, argument="[threshold]"),
+    Pass("explain-memory", "With --remarks, says what keeps each local in memory.",
+         on_function=explain_variables_in_memory),
+    Pass("simplify", "Folds constants and branches, applies rules and numbers values.", on_function=simplify),
+    Pass("rules", "Folds constants and applies algebraic rules.", ["simplify-instructions"], on_function=apply_rules),
+    Pass("composites", "Shortens chains of extract, insert, shuffle and construct.", ["eliminate-insert-extract"],
+         on_function=simplify_composites),
+    Pass("combine-chains", "Combines an access chain with the one that it starts from.", ["combine-access-chains"],
+         on_function=combine_access_chains),
+    Pass("number-values", "Reuses a value that is already computed.", ["redundancy-elimination"],
+         on_function=number_values),
+    Pass("number-values-in-blocks", "Reuses a value that the same block has computed.",
+         ["local-redundancy-elimination"], on_function=number_values_in_blocks),
+    Pass("split-phis", "Splits phis of aggregates that are built and taken apart again.",
+         on_function=split_aggregate_phis),
+    Pass("dead-lanes", "Stops computing the vector components that nothing uses.", ["vector-dce"],
+         on_function=remove_dead_lanes),
+    Pass("dead-inserts", "Skips the inserts of members that nothing uses.", ["eliminate-dead-inserts"],
+         on_function=remove_dead_inserts),
+    Pass("dead-code", "Removes the values, local stores, selections and loops that have no effect.",
+         on_function=remove_dead_code),
+    Pass("all-dead-code", "Removes dead code, and then the globals that it leaves unused.",
+         ["eliminate-dead-code-aggressive"], on_module=remove_all_dead_code),
+    Pass("fold-branches", "Folds branches on constants, and removes the blocks cut off.", ["eliminate-dead-branches"],
+         on_function=fold_branches),
+    Pass("unreachable-blocks", "Removes the blocks that cannot run.", ["cfg-cleanup"],
+         on_function=remove_unreachable_blocks),
+    Pass("join-blocks", "Appends a block to its only predecessor.", ["merge-blocks"], on_function=join_blocks),
+    Pass("selects", "Turns short ifs, and phis of values at hand, into selects.", ["if-conversion"],
+         on_function=convert_ifs, needs_reachable_blocks=True),
+    Pass("simplify-flow", "Unwraps one-trip constructs, converts short ifs, and joins and skips blocks.",
+         on_function=simplify_control_flow),
+    Pass("unroll", "Unrolls the loops that are marked or where it pays, and cleans up after them.",
+         on_function=unroll_and_clean),
+    Pass("hoist", "Moves out of a loop what does not change in it.", on_function=hoist_invariants),
+    Pass("settle", "Repeats the cheap passes for as long as each gives the others work.", on_function=settle),
+    Pass("dead-functions", "Removes the functions that no entry point or export reaches.",
+         ["eliminate-dead-functions"], on_module=remove_dead_functions),
+    Pass("dead-variables", "Removes the global variables that nothing names.", ["eliminate-dead-variables"],
+         on_module=remove_dead_variables),
+    Pass("dead-constants", "Removes the constants that nothing uses.", ["eliminate-dead-const"],
+         on_module=remove_dead_constants),
     Pass("dead-globals", "Removes unused functions, variables, constants and types.", on_module=remove_dead_globals),
+    Pass("add-anchors", "For -Og: holds each line's stop and each variable's value.", on_function=add_anchors),
+    Pass("settle-anchors", "For -Og: leaves an OpNop where a line has no other stop.", on_function=settle_anchors),
+    Pass("strip-debug", "Removes names, lines, source text and debug instructions.", ["strip-debug"],
+         on_module=strip_debug),
+    Pass("strip-nonsemantic", "Removes non-semantic instructions and reflection decorations.",
+         ["strip-nonsemantic", "strip-reflect"], on_module=strip_non_semantic),
     Pass("compact-ids", "Renumbers ids from 1 without gaps.", ["compact-ids"], on_module=compact_ids),
 ]
+# fmt: on

@@ -11,9 +11,10 @@ def pass_groups() -> dict[str, list[Pass]]:
     from pellucid.pipeline.legalization_passes import LEGALIZATION_PASSES
     from pellucid.pipeline.loop_passes import LOOP_PASSES
     from pellucid.pipeline.module_passes import MODULE_PASSES
+    from pellucid.pipeline.narrow_passes import NARROW_PASSES
 
     return {
-        "General passes": CORE_PASSES,
+        "General passes": CORE_PASSES + NARROW_PASSES,
         "Loop passes": LOOP_PASSES,
         "Legalization passes": LEGALIZATION_PASSES,
         "Interface and resource passes": INTERFACE_PASSES,

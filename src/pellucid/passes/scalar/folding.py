@@ -21,11 +21,12 @@ class Folder:
         self.module = module
         self.modes = modes
 
+    def may_fold(self, instruction: Instruction) -> bool:
+        return not instruction.has(Decoration.FP_ROUNDING_MODE) and not instruction.has(Decoration.SATURATED_CONVERSION)
+
     def fold(self, instruction: Instruction) -> Instruction | None:
-        for annotation in instruction.annotations or []:
-            kind = annotation.kind
-            if kind == Decoration.FP_ROUNDING_MODE or kind == Decoration.SATURATED_CONVERSION:
-                return None
+        if not self.may_fold(instruction):
+            return None
         return self.compute(instruction.opcode, instruction.type, instruction.operands)
 
     def compute(self, opcode: int, result_type: Type, operands: list[Instruction]) -> Instruction | None:

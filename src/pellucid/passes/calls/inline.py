@@ -1,0 +1,106 @@
+"""Replaces calls with the bodies of their callees. `inlining.py` decides which."""
+
+from __future__ import annotations
+
+from pellucid.analysis.calls import callee_of
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.ir.cloning import Cloner
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
+from pellucid.spirv.opcodes import Op
+
+
+class Call:
+    def __init__(self, instruction: Instruction, in_continue: bool) -> None:
+        self.instruction = instruction
+        self.in_continue = in_continue
+
+
+def calls_in(blocks: list[Block], in_continue: bool) -> list[Call]:
+    """Needs the blocks' flow to be current, or to have been so in the function that they came from."""
+    found: list[Call] = []
+    for block in blocks:
+        instruction = block.first
+        while instruction is not None:
+            if instruction.opcode == Op.FUNCTION_CALL:
+                found.append(Call(instruction, in_continue or block.in_continue or block.continue_target is block))
+            instruction = instruction.next
+    return found
+
+
+def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
+    """Returns the calls that came with the body. With `takes_body`, the callee gives it up and is erased.
+
+    Requires: the callee has at most one return, outside any construct.
+    Debug info: the body's locations and variables get the call as their inlined-at site.
+    """
+    instruction = call.instruction
+    callee = callee_of(instruction)
+    function = instruction.parent.function
+    originals = blocks_in_order(callee)
+    inner = calls_in(originals, call.in_continue)
+    cloner = Cloner(editor, function)
+    cloner.as_inlined_at(instruction)
+    if takes_body:
+        blocks = cloner.adopt(callee)
+        for index, parameter in enumerate(callee.parameters):
+            editor.replace(parameter, instruction.operands[index + 1])
+    else:
+        for index, parameter in enumerate(callee.parameters):
+            cloner.substitute(parameter, instruction.operands[index + 1])
+        blocks = cloner.clone(originals)
+        inner = [Call(cloner.value(each.instruction), each.in_continue) for each in inner]
+    _take_variables(editor, blocks[0])
+    _wire(editor, instruction, blocks)
+    if takes_body:
+        editor.erase(callee)
+    return inner
+
+
+def _take_variables(editor: Editor, entry: Block) -> None:
+    """An initializer has to apply at each call, so it becomes a store."""
+    variable = entry.first
+    start = entry.body_start
+    while variable is not None and variable is not start:
+        if variable.opcode == Op.VARIABLE and len(variable.operands) > 1:
+            editor.insert_at_start(entry, Op.STORE, NO_TYPE, [variable, variable.operands[1]])
+            editor.rewrite(variable, Op.VARIABLE, variable.operands[:1])
+        variable = variable.next
+    editor.hoist_variables(entry)
+
+
+def _wire(editor: Editor, call: Instruction, blocks: list[Block]) -> None:
+    last: Block | None = None
+    for block in blocks:
+        if block.terminator.opcode == Op.RETURN or block.terminator.opcode == Op.RETURN_VALUE:
+            last = block
+    result = last.terminator.operands[0] if last is not None and last.terminator.operands else None
+    if len(blocks) == 1 and last is not None:
+        editor.splice(last, call)
+    else:
+        tail = editor.split_at_call(call, blocks[0])
+        if last is not None:
+            editor.jump(last, tail)
+    if call.type.opcode == Op.TYPE_VOID:
+        editor.discard(call)
+    else:
+        editor.replace(call, result or editor.module.undefined(call.type))
+
+
+def can_end_invocation(function: Function) -> bool:
+    """A continue construct must always reach its back edge, so such a function cannot be inlined into one."""
+    return any(
+        not block.successors and block.terminator.opcode != Op.RETURN and block.terminator.opcode != Op.RETURN_VALUE
+        for block in blocks_in_order(function)
+    )
+
+
+def size_of(function: Function) -> int:
+    size = 0
+    for block in function.blocks:
+        instruction = block.first
+        while instruction is not None:
+            size += 1
+            instruction = instruction.next
+        size += 0 if block.erased else 1 if block.merge is None else 2
+    return size

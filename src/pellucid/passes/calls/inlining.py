@@ -1,0 +1,166 @@
+"""Decides which calls to inline, and in which order."""
+
+from __future__ import annotations
+
+from pellucid.analysis.calls import CallOrder, callee_of, root_functions
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.debuginfo.levels import source_names
+from pellucid.errors import UnsupportedError
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.passes.calls.inline import Call, calls_in, can_end_invocation, inline_call, size_of
+from pellucid.passes.control.returns import unify_returns
+from pellucid.passes.control.simplify_flow import simplify_control_flow
+from pellucid.passes.control.unreachable import remove_unreachable_blocks
+from pellucid.passes.memory.locals import keep_sampled_images_local
+from pellucid.passes.memory.to_values import variables_to_values
+from pellucid.passes.scalar.dead_code import remove_dead_code
+from pellucid.passes.scalar.simplify import simplify
+from pellucid.spirv.enums import Decoration, FunctionControl
+from pellucid.spirv.opcodes import Op
+
+MOST_GROWTH: Final = 1 << 18  # Instructions that -O adds by inlining; past it, calls stay calls.
+MOST_FORCED_GROWTH: Final = 1 << 21  # Where inlining everything is the job, more is refused.
+_BY_VALUE: Final = 2  # The FuncParamAttr.
+
+
+def inline_everything(editor: Editor) -> None:
+    """Inlines every call that can be, into the entry points and exports. The callees stay."""
+    _Inliner(editor, False, False).copy_into_roots()
+
+
+def inline_opaque_calls(editor: Editor) -> None:
+    """Inlines the calls that pass or return an image or a sampler."""
+    _Inliner(editor, False, True).copy_into_roots()
+
+
+def inline_and_clean(editor: Editor) -> None:
+    """Works bottom-up, and cleans each function before it is copied. A function's last call takes its body."""
+    _Inliner(editor, True, False).flatten_bottom_up()
+
+
+class _Inliner:
+    def __init__(self, editor: Editor, optimizes: bool, only_opaque: bool) -> None:
+        self.editor = editor
+        self.optimizes = optimizes
+        self.only_opaque = only_opaque
+        self.roots = root_functions(editor.module)
+        self.is_root = set(self.roots)
+        self.order = CallOrder(editor.module, self.roots)
+        self.sizes: dict[Function, int] = {}  # Of the callees that are ready.
+        self.growth = 0
+        self.has_sampled_images = any(item.opcode == Op.TYPE_SAMPLED_IMAGE for item in editor.module.globals)
+
+    def copy_into_roots(self) -> None:
+        totals: dict[Function, int] = {}
+        for function in self.order.bottom_up:
+            calls = [call for call in calls_in(blocks_in_order(function), False) if not self._obstacle(call)]
+            totals[function] = size_of(function) + sum([totals.get(callee_of(call.instruction), 0) for call in calls])
+        if sum([totals[root] for root in self.roots]) > MOST_FORCED_GROWTH:
+            cause = f"inlining every call would give more than {MOST_FORCED_GROWTH} instructions"
+            raise UnsupportedError(cause, "", "Nothing was written. Use -O or -Os, which stop inlining in time.")
+        for root in self.roots:
+            self._expand(root)
+
+    def flatten_bottom_up(self) -> None:
+        editor = self.editor
+        for function in self.order.bottom_up:
+            if function.frozen or not function.blocks:
+                continue
+            if function in self.is_root:
+                self._expand(function)
+            elif function.use_count == 1 and not self._obstacle(Call(function.users()[0], True)):
+                # Its own calls wait for its caller, or a chain of single calls would be moved once for each link.
+                variables_to_values(editor, function)
+            else:
+                self._expand(function)
+                self._clean(function)
+        editor.module.functions = [function for function in editor.module.functions if not function.erased]
+
+    def _clean(self, function: Function) -> None:
+        editor = self.editor
+        variables_to_values(editor, function)
+        simplify(editor, function)
+        if len(function.blocks) > 1:
+            remove_dead_code(editor, function)
+            if not editor.options.prefers_size:
+                unify_returns(editor, function)
+            simplify_control_flow(editor, function)
+
+    def _expand(self, function: Function) -> None:
+        if function.frozen or not function.blocks:
+            return
+        editor = self.editor
+        remove_unreachable_blocks(editor, function)
+        # The last call of a block goes first, so that no instruction is moved to a new block twice.
+        work = calls_in(blocks_in_order(function), False)
+        changes = editor.changes
+        while work:
+            call = work.pop()
+            callee = callee_of(call.instruction)
+            obstacle = self._obstacle(call) or self._expense(call.instruction, callee)
+            if obstacle:
+                if editor.wants_remarks:
+                    name = (source_names(callee) or ["a function"])[0]
+                    editor.remark(call.instruction, f"`{name}` is not inlined, because {obstacle}", missed=True)
+                continue
+            takes_body = self.optimizes and callee.use_count == 1 and callee not in self.is_root
+            unify_returns(editor, callee)
+            self.growth += 0 if takes_body else self._size(callee)
+            work.extend(inline_call(editor, call, takes_body))
+        if editor.changes != changes:
+            remove_unreachable_blocks(editor, function)
+            if self.has_sampled_images:
+                keep_sampled_images_local(editor, function)
+
+    def _size(self, function: Function) -> int:
+        size = self.sizes.get(function)
+        if size is None:
+            size = self.sizes[function] = size_of(function)
+        return size
+
+    def _obstacle(self, call: Call) -> str:
+        callee = callee_of(call.instruction)
+        if not callee.blocks:
+            return "it has no body"
+        if callee.control & FunctionControl.DONT_INLINE:
+            return "it is marked DontInline"
+        if callee.frozen:
+            return "it holds an instruction that pellucid does not know"
+        if callee in self.order.recursive:
+            return "it is recursive"
+        if any(parameter.decoration(Decoration.FUNC_PARAM_ATTR) == _BY_VALUE for parameter in callee.parameters):
+            return "it takes a copy of what a pointer points to"
+        if call.in_continue and can_end_invocation(callee):
+            return "it can end the invocation, and the call is in a loop's continue construct"
+        if self.only_opaque and not _passes_opaque(call.instruction):
+            return "it passes no image or sampler"
+        return ""
+
+    def _expense(self, call: Instruction, callee: Function) -> str:
+        if not self.optimizes or (callee.use_count == 1 and callee not in self.is_root):
+            return ""
+        size = self._size(callee)
+        if self.growth + size > min(MOST_GROWTH, self.editor.options.id_bound // 4):
+            return "inlining has reached its size limit"
+        if not self.editor.options.prefers_size or callee.control & FunctionControl.INLINE:
+            return ""
+        # The last copy is free, and so are each copy's label and return. A pointer argument costs a store and a load.
+        pointers = sum([1 for parameter in callee.parameters if parameter.type.is_pointer])
+        calls = callee.use_count
+        saved = calls * (3 + 2 * pointers) + 2 + len(callee.parameters)
+        return "" if (calls - 1) * size <= saved else "its copies would be larger than the calls"
+
+
+def _passes_opaque(call: Instruction) -> bool:
+    types: list[Type] = [call.type, *[argument.type for argument in call.operands[1:]]]
+    seen: set[Type] = set()
+    while types:
+        each = types.pop()
+        if Op.TYPE_IMAGE <= each.opcode <= Op.TYPE_SAMPLED_IMAGE:
+            return True
+        if each not in seen:
+            seen.add(each)
+            types.extend([each.element, *each.members])
+    return False

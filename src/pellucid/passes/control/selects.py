@@ -1,0 +1,158 @@
+"""If-conversion: a short `if` without effects becomes selects."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.memory import is_always_accessible, is_plain
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.module import VERSION_1_4
+from pellucid.ir.nodes import Block, Function, Instruction
+from pellucid.semantics.effects import PURE, effects_of
+from pellucid.spirv.enums import SelectionControl
+from pellucid.spirv.opcodes import Op
+
+# In instructions: those of both arms, and the selects.
+_BUDGET: Final = 3
+_GENEROUS_BUDGET: Final = 16
+
+
+def convert_short_ifs(editor: Editor, function: Function) -> None:
+    """Converts where running both arms costs about as much as the branch.
+
+    Debug info: speculated instructions lose their lines. What an arm assigns takes the select, or becomes unavailable.
+    """
+    _convert_all(editor, function, _GENEROUS_BUDGET if editor.options.prefers_size else _BUDGET, False)
+
+
+def convert_ifs(editor: Editor, function: Function) -> None:
+    """Also converts the phis of an `if` that has to stay, when both of their values are at hand before it."""
+    _convert_all(editor, function, _GENEROUS_BUDGET, True)
+
+
+def _convert_all(editor: Editor, function: Function, budget: int, converts_phis: bool) -> None:
+    for header in reversed(list(blocks_in_order(function))):
+        merge = header.merge
+        if merge is None or header.continue_target is not None or header.terminator.opcode != Op.BRANCH_CONDITIONAL:
+            continue
+        if (
+            not header.reachable
+            or len(merge.predecessors) != 2
+            or header.control[0].number & SelectionControl.DONT_FLATTEN
+        ):
+            continue
+        is_marked = header.control[0].number & SelectionControl.FLATTEN
+        if _cost(editor, header, merge) <= (4 * _GENEROUS_BUDGET if is_marked else budget):
+            _flatten(editor, header, merge)
+        elif converts_phis:
+            _convert_phis(editor, header, merge)
+
+
+def _cost(editor: Editor, header: Block, merge: Block) -> int:
+    too_much = 1 << 20
+    cost = 0
+    if header.successors[0] is header.successors[1]:
+        return too_much
+    for arm in header.successors:
+        if arm is merge:
+            continue
+        if (
+            len(arm.predecessors) != 1
+            or len(arm.successors) != 1
+            or arm.successors[0] is not merge
+            or arm.merge is not None
+        ):
+            return too_much
+        instruction = arm.first
+        while instruction is not None and instruction.next is not None:
+            if not _can_speculate(instruction) or cost > 4 * _GENEROUS_BUDGET:
+                return too_much
+            cost += 1
+            instruction = instruction.next
+    needs_splat = False
+    for phi in merge.phis():
+        if not _can_select(editor, phi):
+            return too_much
+        cost += 1
+        needs_splat = needs_splat or (phi.type.is_vector and editor.module.version < VERSION_1_4)
+    return cost + int(needs_splat)
+
+
+def _can_speculate(instruction: Instruction) -> bool:
+    if instruction.opcode == Op.LOAD:
+        return (
+            is_plain(instruction)
+            and is_always_accessible(instruction.operands[0])
+            and not instruction.type.is_aggregate
+        )
+    return effects_of(instruction) == PURE
+
+
+def _can_select(editor: Editor, phi: Instruction) -> bool:
+    if phi.type.is_scalar or phi.type.is_vector:
+        return True
+    return editor.module.version >= VERSION_1_4 and phi.type.opcode == Op.TYPE_MATRIX
+
+
+def _flatten(editor: Editor, header: Block, merge: Block) -> None:
+    arms = [arm for arm in header.successors if arm is not merge]
+    editor.forget_assignments(arms, merge.body_start)
+    for arm in arms:
+        for instruction in arm.instructions()[:-1]:
+            editor.move(instruction, header.terminator)
+    true_edge = merge.predecessor_index(header if header.successors[0] is merge else header.successors[0])
+    _select(editor, header, merge.phis(), true_edge)
+    editor.jump(header, merge)
+    editor.remove_blocks(arms)
+    # Joining now lets the `if` around this one see a single block. A long one would be moved once for each `if`.
+    if merge.continue_of is None and _is_short(merge):
+        editor.join(header)
+
+
+def _is_short(block: Block) -> bool:
+    instruction = block.first
+    for _ in range(4 * _GENEROUS_BUDGET):
+        instruction = None if instruction is None else instruction.next
+    return instruction is None
+
+
+def _convert_phis(editor: Editor, header: Block, merge: Block) -> None:
+    for edge in range(2):
+        taken = header.successors[0]
+        other = header.successors[1]
+        source = merge.predecessors[edge]
+        if _is_only_way(header, taken, source) and _is_only_way(header, other, merge.predecessors[1 - edge]):
+            phis = [
+                phi
+                for phi in merge.phis()
+                if _can_select(editor, phi)
+                and all(value.block is None or value.block.dominates(header) for value in phi.operands)
+            ]
+            _select(editor, header, phis, edge)
+            return
+
+
+def _is_only_way(header: Block, arm: Block, last: Block) -> bool:
+    if arm is header.merge:
+        return last is header
+    return len(arm.predecessors) == 1 and arm.dominates(last)
+
+
+def _select(editor: Editor, header: Block, phis: list[Instruction], true_edge: int) -> None:
+    module = editor.module
+    condition = header.terminator.operands[0]
+    splats: dict[int, Instruction] = {}
+    for phi in phis:
+        chooser = condition
+        if phi.type.is_vector and module.version < VERSION_1_4:
+            count = phi.type.count
+            if count not in splats:
+                lanes = module.vector_type(condition.type, count)
+                splats[count] = editor.insert(header.terminator, Op.COMPOSITE_CONSTRUCT, lanes, [condition] * count)
+            chooser = splats[count]
+        # Where the branch stood, so that the `if` keeps its stop.
+        select = editor.insert(
+            header.terminator, Op.SELECT, phi.type, [chooser, phi.operands[true_edge], phi.operands[1 - true_edge]]
+        )
+        select.annotations = phi.annotations
+        editor.replace(phi, select)

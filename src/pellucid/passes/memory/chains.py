@@ -1,0 +1,65 @@
+"""Turns accesses to parts of a local variable into whole loads and stores, so that it can be promoted."""
+
+from __future__ import annotations
+
+from pellucid.analysis.memory import derived_pointers
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.ir.pointers import accesses_of, indices_of, root_of
+from pellucid.passes.memory.locals import locals_of
+from pellucid.semantics.effects import is_volatile
+from pellucid.spirv.opcodes import Op
+
+_MOST_ELEMENTS: Final = 4096
+
+
+def convert_access_chains(editor: Editor, function: Function) -> None:
+    """Converts each variable that is only loaded and stored, at constant indices or at any index of a vector.
+
+    Debug info: unchanged, since the memory holds the same values at each stop.
+    """
+    for variable in locals_of(function):
+        if 0 < variable.type.element.count <= _MOST_ELEMENTS and any(user.type.is_pointer for user in variable.users()):
+            accesses = accesses_of(variable)
+            if all(_can_convert(variable, access) for access in accesses):
+                for access in accesses:
+                    _convert(editor, variable, access)
+                for pointer in derived_pointers(variable):
+                    editor.discard(pointer)
+
+
+def _can_convert(variable: Instruction, access: Instruction) -> bool:
+    if access.opcode != Op.LOAD and (access.opcode != Op.STORE or root_of(access.operands[1]) is variable):
+        return False
+    reached = variable.type.element
+    indices = indices_of(access.operands[0])
+    for index in indices:
+        if index.opcode != Op.CONSTANT:
+            # An extract and an insert cost no more than the chain and its access; more would.
+            if not reached.is_vector or len(indices) > 1:
+                return False
+        elif index.number >= reached.count:
+            return False
+        reached = reached.member(index.number)
+    return not is_volatile(access) and (access.opcode == Op.LOAD or access.operands[1].type is reached)
+
+
+def _convert(editor: Editor, variable: Instruction, access: Instruction) -> None:
+    indices = indices_of(access.operands[0])
+    if not indices:
+        editor.set_operand(access, 0, variable)
+        return
+    whole_type: Type = variable.type.element
+    whole = editor.insert(access, Op.LOAD, whole_type, [variable])
+    is_dynamic = indices[0].opcode != Op.CONSTANT
+    path = indices if is_dynamic else [editor.module.literal(index.number) for index in indices]
+    if access.opcode == Op.LOAD:
+        editor.rewrite(access, Op.VECTOR_EXTRACT_DYNAMIC if is_dynamic else Op.COMPOSITE_EXTRACT, [whole, *path])
+        return
+    part = access.operands[1]
+    if is_dynamic:
+        changed = editor.insert(access, Op.VECTOR_INSERT_DYNAMIC, whole_type, [whole, part, *path])
+    else:
+        changed = editor.insert(access, Op.COMPOSITE_INSERT, whole_type, [part, whole, *path])
+    editor.rewrite(access, Op.STORE, [variable, changed])

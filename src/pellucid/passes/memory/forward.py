@@ -1,0 +1,260 @@
+"""Forwards stores to loads, and drops loads and stores that change nothing, in memory of any kind."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.frontiers import Frontiers, dominator_preorder
+from pellucid.analysis.memory import BUFFERS, Memory, are_disjoint, escapes, family_of, is_plain
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Block, Function, Instruction
+from pellucid.ir.pointers import indices_of, root_of
+from pellucid.semantics.effects import OBSERVABLE, READS, WRITES, effects_of
+from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.opcodes import Op
+
+_MOST_WRITES_PASSED: Final = 32  # Between a fact and its use. It keeps the pass linear.
+
+
+class _Region:
+    """Memory that no pointer outside the region can name."""
+
+    def __init__(self) -> None:
+        self.outer: list[_Region] = []  # Events such as barriers and calls, which may write all of it.
+        self.times: list[int] = []  # Of the writes that dominate the place reached.
+        self.pointers: list[Instruction | None] = []  # None stands for any part of it.
+        self.blocks: list[Block] = []  # All that write to it.
+        self.unread: dict[Instruction, Instruction] = {}  # Stores of the current block, by pointer.
+
+
+class _Fact:
+    def __init__(self, value: Instruction, time: int, block: Block, earlier: _Fact | None) -> None:
+        self.value = value
+        self.time = time
+        self.block = block
+        self.earlier = earlier
+
+
+def forward_memory(editor: Editor, function: Function) -> None:
+    """Debug info: a variable that loses an overwritten store becomes unavailable."""
+    _Forwarding(editor, function).run()
+
+
+class _Forwarding:
+    def __init__(self, editor: Editor, function: Function) -> None:
+        self.editor = editor
+        self.function = function
+        self.memory = Memory(editor.module)
+        self.anything = _Region()  # Calls, and instructions that we do not know.
+        self.shared = _Region()  # Barriers and atomics, after which other invocations' writes show.
+        self.regions: dict[Instruction, _Region] = {}  # By root.
+        self.families: dict[int, _Region] = {}
+        self.facts: dict[Instruction, _Fact] = {}
+        self.written: list[_Region] = []
+        self.with_unread: list[_Region] = []
+        self.time = 0
+
+    def run(self) -> None:
+        events = self._find_events()
+        if not self.regions:
+            return
+        joins = self._find_joins(events)
+        open_blocks: list[Block] = []
+        heights: list[int] = []
+        for block in dominator_preorder(self.function):
+            while open_blocks and not open_blocks[-1].dominates(block):
+                open_blocks.pop()
+                self._undo(heights.pop())
+            open_blocks.append(block)
+            heights.append(len(self.written))
+            for region in joins[block.index]:
+                self._write(region, None)
+            for event in events[block.index]:
+                self._visit(event, block)
+            self._all_may_be_read()
+
+    def _find_events(self) -> list[list[Instruction]]:
+        events: list[list[Instruction]] = []
+        roots: dict[Instruction, None] = {}
+        for block in blocks_in_order(self.function):
+            found: list[Instruction] = []
+            instruction = block.first if block.reachable else None
+            while instruction is not None and instruction.next is not None:
+                if instruction.opcode == Op.LOAD or instruction.opcode == Op.STORE:
+                    if instruction.opcode == Op.STORE or not self.memory.is_read_only(instruction.operands[0]):
+                        roots[root_of(instruction.operands[0])] = None
+                        found.append(instruction)
+                elif effects_of(instruction) & (READS | WRITES):
+                    found.append(instruction)
+                instruction = instruction.next
+            events.append(found)
+        self._partition(list(roots))
+        return events
+
+    def _partition(self, roots: list[Instruction]) -> None:
+        # A parameter or a computed pointer may name any variable of its family.
+        blurred = {family_of(root) for root in roots if root.opcode != Op.VARIABLE}
+        for root in roots:
+            family = family_of(root)
+            is_own = family == StorageClass.FUNCTION or family == StorageClass.PRIVATE
+            if root.opcode == Op.VARIABLE and family == StorageClass.FUNCTION and not escapes(root):
+                self.regions[root] = _Region()
+                continue
+            if StorageClass.GENERIC in blurred:
+                family = StorageClass.GENERIC
+                is_own = False
+            is_apart = root.opcode == Op.VARIABLE and family not in blurred and not _may_alias(root)
+            region = None if is_apart else self.families.get(family)
+            if region is None:
+                region = _Region()
+                region.outer = [self.anything] if is_own else [self.anything, self.shared]
+                if not is_apart:
+                    self.families[family] = region
+            self.regions[root] = region
+
+    def _target(self, event: Instruction) -> _Region | None:
+        opcode = event.opcode
+        if opcode == Op.STORE:
+            return self.regions[root_of(event.operands[0])] if is_plain(event) else self.anything
+        if opcode == Op.LOAD:
+            return None if is_plain(event) else self.shared
+        if opcode == Op.CONTROL_BARRIER or opcode == Op.MEMORY_BARRIER or opcode == Op.IMAGE_WRITE:
+            return self.shared
+        if Op.ATOMIC_LOAD <= opcode <= Op.ATOMIC_XOR and event.operands[0].type.storage != StorageClass.FUNCTION:
+            return self.shared
+        return self.anything if effects_of(event) & WRITES else None
+
+    def _targets(self, event: Instruction) -> list[_Region]:
+        target = self._target(event)
+        if target is self.anything and event.opcode == Op.STORE:
+            return [self.anything, self.regions[root_of(event.operands[0])]]
+        return [] if target is None else [target]
+
+    def _find_joins(self, events: list[list[Instruction]]) -> list[list[_Region]]:
+        joins: list[list[_Region]] = [[] for _ in events]
+        if len(events) > 1:
+            written: list[_Region] = []
+            for block in self.function.blocks:
+                for event in events[block.index]:
+                    for region in self._targets(event):
+                        if not region.blocks:
+                            written.append(region)
+                        if not region.blocks or region.blocks[-1] is not block:
+                            region.blocks.append(block)
+            frontiers = Frontiers(self.function)
+            for region in written:
+                for block in frontiers.joins(region.blocks):
+                    joins[block.index].append(region)
+        return joins
+
+    def _write(self, region: _Region, pointer: Instruction | None) -> None:
+        self.time += 1
+        region.times.append(self.time)
+        region.pointers.append(pointer)
+        self.written.append(region)
+
+    def _undo(self, height: int) -> None:
+        while len(self.written) > height:
+            region = self.written.pop()
+            region.times.pop()
+            region.pointers.pop()
+
+    def _all_may_be_read(self) -> None:
+        while self.with_unread:
+            self.with_unread.pop().unread = {}
+
+    def _visit(self, event: Instruction, block: Block) -> None:
+        if (event.opcode == Op.LOAD or event.opcode == Op.STORE) and is_plain(event):
+            region = self.regions[root_of(event.operands[0])]
+            if event.opcode == Op.LOAD:
+                self._load(event, region, block)
+            else:
+                self._store(event, region, block)
+            return
+        if effects_of(event) & (READS | OBSERVABLE):
+            self._all_may_be_read()
+        for region in self._targets(event):
+            self._write(region, None)
+
+    def _load(self, load: Instruction, region: _Region, block: Block) -> None:
+        pointer = load.operands[0]
+        known = self._content(pointer, region, block)
+        if known is not None and known.type is load.type and known.opcode != Op.SAMPLED_IMAGE:
+            self.editor.replace(load, known)
+            return
+        root = root_of(pointer)
+        whole = None if root is pointer else self._content(root, region, block, pointer)
+        path = [] if whole is None else _constant_path(root, pointer)
+        if whole is not None and path and whole.type is root.type.element:
+            self.editor.rewrite(
+                load, Op.COMPOSITE_EXTRACT, [whole, *[self.editor.module.literal(index) for index in path]]
+            )
+        elif region.unread:
+            few = len(region.unread) <= _MOST_WRITES_PASSED
+            region.unread = (
+                {at: store for at, store in region.unread.items() if are_disjoint(at, pointer)} if few else {}
+            )
+        self._learn(pointer, load, block)
+
+    def _store(self, store: Instruction, region: _Region, block: Block) -> None:
+        pointer = store.operands[0]
+        if self._content(pointer, region, block) is store.operands[1]:
+            self.editor.discard(store)
+            return
+        if not region.unread:
+            self.with_unread.append(region)
+        overwritten = region.unread.get(pointer)
+        if overwritten is not None:
+            self.editor.erase(overwritten)
+        region.unread[pointer] = store
+        self._write(region, pointer)
+        self._learn(pointer, store.operands[1], block)
+
+    def _learn(self, pointer: Instruction, value: Instruction, block: Block) -> None:
+        self.facts[pointer] = _Fact(value, self.time, block, self.facts.get(pointer))
+
+    def _content(
+        self, pointer: Instruction, region: _Region, block: Block, part: Instruction | None = None
+    ) -> Instruction | None:
+        """What the memory is known to hold; with `part`, a value that is right at least for that part."""
+        fact = self.facts.get(pointer)
+        while fact is not None and not fact.block.dominates(block):
+            fact = fact.earlier
+            if fact is not None:
+                self.facts[pointer] = fact
+        if fact is None:
+            return None
+        for outer in region.outer:
+            if outer.times and outer.times[-1] > fact.time:
+                return None
+        at = len(region.times) - 1
+        while at >= 0 and region.times[at] > fact.time:
+            written = region.pointers[at]
+            if (
+                written is None
+                or len(region.times) - at > _MOST_WRITES_PASSED
+                or not are_disjoint(written, part or pointer)
+            ):
+                return None
+            at -= 1
+        return None if fact.value.erased else fact.value
+
+
+def _may_alias(variable: Instruction) -> bool:
+    """GLSL lets any two buffers overlap unless they are `restrict`, and glslang does not mark them Aliased."""
+    if family_of(variable) == BUFFERS:
+        return not variable.has(Decoration.RESTRICT) or variable.has(Decoration.ALIASED)
+    return variable.has(Decoration.ALIASED) or (
+        variable.type.storage == StorageClass.WORKGROUP and variable.type.element.has(Decoration.BLOCK)
+    )
+
+
+def _constant_path(root: Instruction, pointer: Instruction) -> list[int]:
+    reached = root.type.element
+    path: list[int] = []
+    for index in indices_of(pointer):
+        if index.opcode != Op.CONSTANT or index.number >= reached.count:
+            return []
+        path.append(index.number)
+        reached = reached.member(index.number)
+    return path

@@ -1,0 +1,75 @@
+"""What the passes over local variables share."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.memory import derived_pointers
+from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.spirv.enums import AddressingModel, Capability, StorageClass
+from pellucid.spirv.opcodes import Op
+
+
+def locals_of(function: Function) -> list[Instruction]:
+    found: list[Instruction] = []
+    instruction = function.blocks[0].first
+    while instruction is not None and (
+        instruction.opcode == Op.VARIABLE or instruction.opcode == Op.UNTYPED_VARIABLE_KHR
+    ):
+        if instruction.opcode == Op.VARIABLE:
+            found.append(instruction)
+        instruction = instruction.next
+    return found
+
+
+def drop_copies(editor: Editor, pointer: Instruction) -> None:
+    """Replaces the copies of a pointer, and the access chains without indices, with the pointer itself."""
+    found = True
+    while found:
+        found = False
+        for user in pointer.users():
+            if _is_copy(user, pointer):
+                found = True
+        if found:
+            for user in list(pointer.users()):
+                if _is_copy(user, pointer):
+                    editor.replace(user, pointer)
+
+
+def _is_copy(user: Instruction, pointer: Instruction) -> bool:
+    opcode = user.opcode
+    is_copy = opcode == Op.COPY_OBJECT or opcode == Op.ACCESS_CHAIN or opcode == Op.IN_BOUNDS_ACCESS_CHAIN
+    return is_copy and len(user.operands) == 1 and user.type is pointer.type
+
+
+def can_merge(module: Module, value_type: Type) -> bool:
+    """Whether a phi or a select may have this type."""
+    opcode = value_type.opcode
+    if Op.TYPE_IMAGE <= opcode <= Op.TYPE_SAMPLED_IMAGE or opcode == Op.TYPE_ACCELERATION_STRUCTURE_KHR:
+        return Capability.KERNEL in module.capabilities
+    storage = value_type.storage
+    if storage < 0 or storage == StorageClass.PHYSICAL_STORAGE_BUFFER:
+        return True
+    if module.addressing_model == AddressingModel.PHYSICAL32 or module.addressing_model == AddressingModel.PHYSICAL64:
+        return True
+    if Capability.VARIABLE_POINTERS in module.capabilities:
+        return storage == StorageClass.STORAGE_BUFFER or storage == StorageClass.WORKGROUP
+    return storage == StorageClass.STORAGE_BUFFER and Capability.VARIABLE_POINTERS_STORAGE_BUFFER in module.capabilities
+
+
+def keep_sampled_images_local(editor: Editor, function: Function) -> None:
+    """An OpSampledImage must stand in the block that uses it, so other blocks get their own."""
+    for instruction in instructions_of(function):
+        if instruction.opcode == Op.SAMPLED_IMAGE:
+            for user in list(instruction.users()):
+                if user.block is not instruction.block and user.opcode != Op.PHI and instruction in user.operands:
+                    copy = editor.insert(user, Op.SAMPLED_IMAGE, instruction.type, list(instruction.operands))
+                    copy.annotations = instruction.annotations
+                    editor.set_operand(user, user.operands.index(instruction), copy)
+
+
+def move_pointers_to(editor: Editor, root: Instruction, storage: int) -> None:
+    """Gives every pointer made from `root` this storage class."""
+    for pointer in derived_pointers(root):
+        editor.retype(pointer, editor.module.pointer_type(storage, pointer.type.element))

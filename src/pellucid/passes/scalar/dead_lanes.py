@@ -1,0 +1,140 @@
+"""Stops computing the components of vectors, and the members of small aggregates, that nothing uses."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import instructions_of
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Function, Instruction
+from pellucid.passes.scalar.composites import is_lane_wise
+from pellucid.semantics.effects import PURE, effects_of
+from pellucid.spirv.opcodes import Op
+
+_MOST_LANES: Final = 60
+
+
+def remove_dead_lanes(editor: Editor, function: Function) -> None:
+    """Skips inserts of unused lanes, and feeds undefined values to constructs and shuffles in their place.
+
+    Debug info: a value that changes is no longer shown whole, only the lanes that are still at hand.
+    """
+    _remove(editor, function, False)
+
+
+def remove_dead_inserts(editor: Editor, function: Function) -> None:
+    _remove(editor, function, True)
+
+
+def _remove(editor: Editor, function: Function, only_inserts: bool) -> None:
+    code = instructions_of(function)
+    tracked = editor.module.new_mark()
+    composites = [instruction for instruction in code if _is_tracked(instruction)]
+    if not any(Op.VECTOR_SHUFFLE <= composite.opcode <= Op.COMPOSITE_INSERT for composite in composites):
+        return
+    for composite in composites:
+        composite.mark = tracked
+        composite.position = 0  # The lanes that something uses, as a mask.
+    _find_used_lanes(code, tracked)
+    wasteful = [
+        composite
+        for composite in composites
+        if composite.position
+        and _dead_operands(composite)
+        and (composite.opcode == Op.COMPOSITE_INSERT or not only_inserts)
+    ]
+    changing = _reached_from(wasteful, tracked)
+    twins: dict[Instruction, Instruction] = {}
+    for composite in reversed(composites):
+        if composite in changing:
+            is_composed = Op.VECTOR_SHUFFLE <= composite.opcode <= Op.COMPOSITE_INSERT
+            twins[composite] = editor.disown(composite, 0 if is_composed else composite.position)
+            twins[composite].position = composite.position
+    for composite in wasteful:
+        twin = twins.get(composite, composite)
+        for index in _dead_operands(twin):
+            if twin.opcode == Op.COMPOSITE_INSERT and index == 0:
+                editor.replace(twin, twin.operands[1])
+                break
+            editor.set_operand(twin, index, editor.module.undefined(twin.operands[index].type))
+
+
+def _is_tracked(instruction: Instruction) -> bool:
+    opcode = instruction.opcode
+    if not 1 < instruction.type.count <= _MOST_LANES or instruction.type is instruction:
+        return False
+    if opcode == Op.PHI or opcode == Op.COMPOSITE_CONSTRUCT or opcode == Op.COMPOSITE_INSERT:
+        return True
+    if opcode == Op.VECTOR_SHUFFLE:
+        return all(0 < operand.type.count <= _MOST_LANES for operand in instruction.operands[:2])
+    return instruction.type.is_vector and is_lane_wise(instruction) and effects_of(instruction) == PURE
+
+
+def _all_lanes(value: Instruction) -> int:
+    return (1 << min(max(value.type.count, 1), _MOST_LANES)) - 1
+
+
+def _find_used_lanes(code: list[Instruction], tracked: int) -> None:
+    work = [instruction for instruction in code if instruction.mark != tracked]
+    while work:
+        user = work.pop()
+        for index in range(len(user.operands)):
+            operand = user.operands[index]
+            if operand.mark == tracked:
+                if user.mark == tracked:
+                    used = _lanes_used(user, index)
+                else:
+                    used = 1 << user.operands[1].number if user.opcode == Op.COMPOSITE_EXTRACT else _all_lanes(operand)
+                if used & ~operand.position:
+                    operand.position |= used
+                    work.append(operand)
+
+
+def _lanes_used(user: Instruction, index: int) -> int:
+    """Which lanes of one operand the used lanes of `user` come from."""
+    used = user.position
+    operands = user.operands
+    operand = operands[index]
+    if user.opcode == Op.COMPOSITE_INSERT:
+        lane = 1 << operands[2].number
+        if index == 0:
+            return _all_lanes(operand) if used & lane else 0
+        return used & ~lane if len(operands) == 3 else used
+    if user.opcode == Op.VECTOR_SHUFFLE:
+        start = operands[0].type.count if index else 0
+        found = 0
+        for at in range(user.type.count):
+            picked = operands[2 + at].number - start
+            if used >> at & 1 and 0 <= picked < operand.type.count:
+                found |= 1 << picked
+        return found
+    if user.opcode == Op.COMPOSITE_CONSTRUCT:
+        if not user.type.is_vector:
+            return _all_lanes(operand) if used >> index & 1 else 0
+        return used >> sum([max(part.type.count, 1) for part in operands[:index]]) & _all_lanes(operand)
+    return used
+
+
+def _dead_operands(composite: Instruction) -> list[int]:
+    if not Op.VECTOR_SHUFFLE <= composite.opcode <= Op.COMPOSITE_INSERT:
+        return []
+    count = len(composite.operands) if composite.opcode == Op.COMPOSITE_CONSTRUCT else 2
+    operands = composite.operands
+    is_self_shuffle = composite.opcode == Op.VECTOR_SHUFFLE and operands[0] is operands[1]
+    return [
+        index
+        for index in range(0 if is_self_shuffle else count)
+        if not _lanes_used(composite, index)
+        and (operands[index].block is not None or (index == 0 and composite.opcode == Op.COMPOSITE_INSERT))
+    ]
+
+
+def _reached_from(wasteful: list[Instruction], tracked: int) -> set[Instruction]:
+    """The values that change in some lane. One whose lanes are all used cannot."""
+    changing: set[Instruction] = set()
+    work = list(wasteful)
+    while work:
+        value = work.pop()
+        if value.mark == tracked and value not in changing and value.position != _all_lanes(value):
+            changing.add(value)
+            work.extend(value.users())
+    return changing

@@ -1,0 +1,112 @@
+"""Value numbering: finds an earlier instruction that computes the same value."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import contains
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Instruction
+from pellucid.ir.pointers import is_access_chain
+from pellucid.semantics.effects import BOUND_TO_BLOCK, DERIVATIVE
+from pellucid.spirv.opcodes import Glsl, Op
+
+_MOST_CANDIDATES: Final = 8
+_HASH_MASK: Final = (1 << 30) - 1
+
+
+class Numbering:
+    """Needs current flow, and `position` set on each instruction that it is shown."""
+
+    def __init__(self, editor: Editor, within_blocks: bool, hoists: bool) -> None:
+        self.editor = editor
+        self.within_blocks = within_blocks
+        self.hoists = hoists
+        self._latest: dict[int, Instruction] = {}  # By hash. Earlier ones follow through `link`.
+
+    def find_or_add(self, instruction: Instruction, effects: int) -> Instruction | None:
+        key = _hash(instruction)
+        latest = self._latest.get(key)
+        candidate = latest
+        tries = 0
+        while candidate is not None and tries < _MOST_CANDIDATES:
+            is_other = candidate is not instruction and not candidate.erased
+            if is_other and _are_equal(candidate, instruction) and self._can_stand_in(candidate, instruction, effects):
+                return candidate
+            candidate = candidate.link
+            tries += 1
+        if latest is not instruction:
+            instruction.link = latest
+            self._latest[key] = instruction
+        return None
+
+    def _can_stand_in(self, earlier: Instruction, later: Instruction, effects: int) -> bool:
+        home = earlier.parent
+        block = later.parent
+        if home is block:
+            return earlier.position < later.position or later.opcode == Op.PHI
+        if self.within_blocks or effects & BOUND_TO_BLOCK:
+            return False
+        if effects & DERIVATIVE:
+            # Inside a construct that has since ended, the earlier one may have lacked its neighbours.
+            around = home.loop if home.loop is home else home.construct
+            return home.dominates(block) and (around is None or contains(around, block))
+        return home.dominates(block) or (self.hoists and self._hoist_from_other_arm(earlier, later))
+
+    def _hoist_from_other_arm(self, earlier: Instruction, later: Instruction) -> bool:
+        """What both arms of an `if` start by computing is computed once, before it."""
+        first = earlier.parent
+        second = later.parent
+        header = first.dominator
+        if header is None or header.merge is None or header.continue_target is not None:
+            return False
+        if len(first.predecessors) != 1 or len(second.predecessors) != 1 or len(header.successors) != 2:
+            return False
+        if second.predecessors[0] is not header or any(operand.block is first for operand in earlier.operands):
+            return False
+        self.editor.move(earlier, header.terminator)
+        earlier.position = header.terminator.position
+        return True
+
+
+def _hash(instruction: Instruction) -> int:
+    """Where the operands commute, their order does not matter."""
+    total = instruction.opcode * 7919 + instruction.type.serial
+    is_chain = is_access_chain(instruction)
+    weight = 1_000_003
+    step = 0 if _commutes(instruction.opcode) else 7_368_787
+    for operand in instruction.operands:
+        serial = operand.number & 0xFFFFF if is_chain and operand.opcode == Op.CONSTANT else operand.serial
+        total = (total + (serial ^ serial << 9 & 0xFFFFF) * weight) & _HASH_MASK
+        weight = (weight + step) & 0xFFFFFFF
+    return total
+
+
+def _commutes(opcode: int) -> bool:
+    return (
+        opcode == Op.I_ADD or opcode == Op.F_ADD or opcode == Op.I_MUL or opcode == Op.F_MUL or opcode == Op.DOT
+        or Op.BITWISE_OR <= opcode <= Op.BITWISE_AND or Op.LOGICAL_EQUAL <= opcode <= Op.LOGICAL_AND
+        or opcode == Op.I_EQUAL or opcode == Op.I_NOT_EQUAL or Op.F_ORD_EQUAL <= opcode <= Op.F_UNORD_NOT_EQUAL
+        or opcode == Glsl.U_MIN or opcode == Glsl.S_MIN or opcode == Glsl.U_MAX or opcode == Glsl.S_MAX
+    )  # fmt: skip
+
+
+def _are_equal(first: Instruction, second: Instruction) -> bool:
+    these = first.operands
+    those = second.operands
+    if first.opcode != second.opcode or first.type is not second.type or len(these) != len(those):
+        return False
+    if first.annotations is not second.annotations and _decorations(first) != _decorations(second):
+        return False
+    if _commutes(first.opcode) and these[0] is those[1] and these[1] is those[0]:
+        return True
+    for at in range(len(these)):
+        if these[at] is not those[at]:
+            are_numbers = these[at].opcode == Op.CONSTANT and those[at].opcode == Op.CONSTANT
+            is_same_index = are_numbers and these[at].signed_number == those[at].signed_number
+            if not is_same_index or not is_access_chain(first):
+                return False
+    return True
+
+
+def _decorations(instruction: Instruction) -> list[list[int]]:
+    return sorted([[note.kind, *[word.serial for word in note.operands]] for note in instruction.annotations or []])

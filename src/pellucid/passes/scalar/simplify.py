@@ -1,0 +1,270 @@
+"""Folds constants, applies rules and numbers values, in one sweep with a worklist for what loops bring back."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.memory import Memory
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
+from pellucid.passes.control.branches import fold_branches, taken_successor
+from pellucid.passes.scalar.algebra import Algebra
+from pellucid.passes.scalar.composites import simplify_composite
+from pellucid.passes.scalar.conditions import KnownConditions
+from pellucid.passes.scalar.numbering import Numbering
+from pellucid.passes.scalar.pointers import loaded_constant, simplify_access_chain, simplify_pointer_chain
+from pellucid.semantics.effects import CONVERGENT, OBSERVABLE, READS, effects_of, is_volatile
+from pellucid.spirv.opcodes import Op
+
+RULES: Final = 1
+COMPOSITES: Final = 2
+CHAINS: Final = 4
+NUMBERING: Final = 8
+WITHIN_BLOCKS: Final = 16
+BRANCHES: Final = 32
+_EVERYTHING: Final = RULES | COMPOSITES | CHAINS | NUMBERING | BRANCHES
+
+_MOST_ROUNDS: Final = 6
+_LARGEST_PHI_WEB: Final = 16
+
+
+def simplify(editor: Editor, function: Function) -> None:
+    """Does all of the below, and folds the branches that become constant.
+
+    Debug info: a variable bound to a replaced value is bound to the replacement.
+    """
+    for _ in range(_MOST_ROUNDS):
+        sweep = _Sweep(editor, function, _EVERYTHING)
+        sweep.run()
+        if not sweep.found_dead_edge:
+            return
+        changes = editor.changes
+        fold_branches(editor, function)
+        if editor.changes == changes:
+            return
+
+
+def apply_rules(editor: Editor, function: Function) -> None:
+    _Sweep(editor, function, RULES | COMPOSITES).run()
+
+
+def simplify_composites(editor: Editor, function: Function) -> None:
+    _Sweep(editor, function, COMPOSITES).run()
+
+
+def combine_access_chains(editor: Editor, function: Function) -> None:
+    _Sweep(editor, function, CHAINS).run()
+
+
+def number_values(editor: Editor, function: Function) -> None:
+    _Sweep(editor, function, NUMBERING).run()
+
+
+def number_values_in_blocks(editor: Editor, function: Function) -> None:
+    _Sweep(editor, function, NUMBERING | WITHIN_BLOCKS).run()
+
+
+class _Sweep:
+    def __init__(self, editor: Editor, function: Function, jobs: int) -> None:
+        self.editor = editor
+        self.function = function
+        self.jobs = jobs
+        self.algebra = Algebra(editor, function)
+        self.memory = Memory(editor.module)
+        self.numbering = Numbering(editor, bool(jobs & WITHIN_BLOCKS), jobs == _EVERYTHING)
+        self.conditions = KnownConditions(editor)
+        self.visited = editor.module.new_mark()
+        self.revisit: list[Instruction] = []
+        self.dying: list[Instruction] = []
+        self.position = 0
+        self.found_dead_edge = False
+        self.reached = -1  # The index of the block being swept.
+        # For each block swept: whether it can run, and the only successor that it can take.
+        self.is_live: list[bool] = []
+        self.only_successor: list[Block | None] = []
+
+    def run(self) -> None:
+        for block in blocks_in_order(self.function):
+            self.reached = block.index
+            is_live = block.index == 0 or (block.reachable and self._may_enter(block))
+            self.is_live.append(is_live)
+            self.only_successor.append(None)
+            if is_live:
+                self._sweep(block)
+
+    def _drain(self) -> None:
+        while self.revisit:
+            instruction = self.revisit.pop()
+            if not instruction.erased and instruction.next is not None:
+                self._visit(instruction)
+            elif not instruction.erased and self.jobs & BRANCHES and taken_successor(instruction.parent) is not None:
+                self.found_dead_edge = True
+
+    def _may_enter(self, block: Block) -> bool:
+        for source in block.predecessors:
+            if not block.dominates(source) and self._may_take(source, block):
+                return True
+        return False
+
+    def _may_take(self, source: Block, target: Block) -> bool:
+        if source.index >= self.reached:
+            return source.reachable
+        only = self.only_successor[source.index]
+        return self.is_live[source.index] and (only is None or only is target)
+
+    def _sweep(self, block: Block) -> None:
+        instruction = block.first
+        while instruction is not None:
+            self.position += 2
+            instruction.position = self.position
+            instruction.mark = self.visited
+            if instruction is block.last:
+                self._visit_terminator(block, instruction)
+                return
+            if not instruction.erased:
+                self._visit(instruction)
+                if self.revisit:
+                    self._drain()
+            instruction = instruction.next
+
+    def _visit_terminator(self, block: Block, terminator: Instruction) -> None:
+        if not self.jobs & BRANCHES or len(block.successors) < 2:
+            return
+        if terminator.opcode == Op.BRANCH_CONDITIONAL:
+            condition = terminator.operands[0]
+            while condition.opcode == Op.LOGICAL_NOT and len(terminator.operands) == 1:
+                self.editor.set_operand(terminator, 0, condition.operands[0])
+                self.editor.swap_successors(block)
+                self._release(condition)
+                condition = terminator.operands[0]
+            self.conditions.apply_to(terminator)
+            self.conditions.learn_from(block)
+        taken = taken_successor(block)
+        if taken is not None:
+            self.only_successor[block.index] = taken
+            self.found_dead_edge = True
+
+    def _visit(self, instruction: Instruction) -> None:
+        if instruction.type is NO_TYPE:
+            if instruction.opcode == Op.STORE and instruction.operands[1].opcode == Op.UNDEF:
+                if self.jobs & RULES and not is_volatile(instruction):
+                    self.editor.discard(instruction)
+            return
+        effects = effects_of(instruction)
+        if effects & OBSERVABLE or instruction.opcode == Op.VARIABLE or instruction.opcode == Op.UNTYPED_VARIABLE_KHR:
+            return
+        if instruction.use_count == 0 and self.jobs == _EVERYTHING:
+            self._release(instruction)
+            return
+        better = self._improve(instruction)
+        while better is instruction:
+            self._push_users(instruction)
+            better = self._improve(instruction)
+            effects = effects_of(instruction)
+        if better is None and self.jobs & NUMBERING and not effects & CONVERGENT:
+            if not effects & READS or (
+                instruction.opcode == Op.LOAD and self.memory.is_read_only(instruction.operands[0])
+            ):
+                better = self.numbering.find_or_add(instruction, effects)
+        if better is not None:
+            self._push_users(instruction)
+            self.editor.replace(instruction, better)
+            for operand in instruction.operands:
+                if operand.use_count == 0 and operand.block is not None:
+                    self._release(operand)
+
+    def _improve(self, instruction: Instruction) -> Instruction | None:
+        opcode = instruction.opcode
+        jobs = self.jobs
+        if opcode == Op.PHI:
+            return self._simplify_phi(instruction) if jobs & RULES else None
+        if opcode == Op.LOAD:
+            is_known = jobs & RULES and self.memory.is_read_only(instruction.operands[0])
+            return loaded_constant(self.editor, instruction) if is_known else None
+        operands = instruction.operands
+        better: Instruction | None = None
+        if opcode == Op.ACCESS_CHAIN or opcode == Op.IN_BOUNDS_ACCESS_CHAIN:
+            better = simplify_access_chain(self.editor, instruction) if jobs & CHAINS else None
+        elif opcode == Op.PTR_ACCESS_CHAIN or opcode == Op.IN_BOUNDS_PTR_ACCESS_CHAIN:
+            better = simplify_pointer_chain(self.editor, instruction) if jobs & CHAINS else None
+        elif Op.VECTOR_EXTRACT_DYNAMIC <= opcode <= Op.COPY_OBJECT:
+            better = simplify_composite(self.editor, instruction) if jobs & COMPOSITES else None
+            if better is None and jobs & RULES:
+                better = self.algebra.simplify(instruction)
+        elif jobs & RULES:
+            if jobs & BRANCHES and Op.LOGICAL_EQUAL <= opcode <= Op.SELECT:
+                self.conditions.apply_to(instruction)
+            better = self.algebra.simplify(instruction)
+        if better is not None:
+            self._visit_new(better if better is not instruction else None, instruction)
+            if better is instruction and operands is not instruction.operands:
+                for operand in operands:
+                    if operand.use_count == 0 and operand.block is not None:
+                        self._release(operand)
+        return better
+
+    def _visit_new(self, result: Instruction | None, origin: Instruction) -> None:
+        """Queues the instructions that a rule has just made, so that their operands are seen first."""
+        work = list(origin.operands) if result is None else [result]
+        while work:
+            made = work.pop()
+            if made.block is not None and made.mark != self.visited and made.opcode != Op.PHI:
+                made.mark = self.visited
+                made.position = self._position_after(made, origin) - 1
+                self.revisit.append(made)
+                work.extend(made.operands)
+
+    def _position_after(self, made: Instruction, origin: Instruction) -> int:
+        following = made.next
+        while following is not None and following.mark != self.visited:
+            following = following.next
+        return origin.position if following is None else following.position + following.position % 2
+
+    def _push_users(self, instruction: Instruction) -> None:
+        for user in instruction.users():
+            if user.mark == self.visited:
+                self.revisit.append(user)
+
+    def _release(self, unused: Instruction) -> None:
+        """Erases what has lost its last use, so that rules see true use counts."""
+        dying = self.dying
+        dying.append(unused)
+        while dying:
+            value = dying.pop()
+            if value.use_count or value.erased or value.opcode == Op.VARIABLE or effects_of(value) & OBSERVABLE:
+                continue
+            self.editor.discard(value)
+            for operand in value.operands:
+                if operand.use_count == 0 and operand.block is not None:
+                    dying.append(operand)
+
+    def _simplify_phi(self, phi: Instruction) -> Instruction | None:
+        """The one value that a phi, or a small web of phis, can yield."""
+        only: Instruction | None = None
+        has_undefined = False
+        web = [phi]
+        done = 0
+        while done < len(web):
+            member = web[done]
+            block = member.parent
+            done += 1
+            for index in range(len(member.operands)):
+                value = member.operands[index]
+                if value is only or not self._may_take(block.predecessors[index], block) or value in web:
+                    continue
+                if value.opcode == Op.UNDEF:
+                    has_undefined = True
+                elif value.opcode == Op.PHI and value.parent.index > phi.parent.index and len(web) < _LARGEST_PHI_WEB:
+                    web.append(value)
+                elif only is None:
+                    only = value
+                else:
+                    return None
+        if only is None:
+            return self.editor.module.undefined(phi.type)
+        home = only.block
+        if home is not None and (
+            home is phi.block or ((has_undefined or len(web) > 1) and not home.dominates(phi.parent))
+        ):
+            return None
+        return only
