@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.calls import callee_of, is_exported
 from pellucid.errors import UsageError
 from pellucid.hints import Final
-from pellucid.ir.decoder import opcode_name
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_6
 from pellucid.ir.nodes import Instruction
@@ -12,12 +12,11 @@ from pellucid.ir.pointers import indices_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import (
     binding_of,
     bound_variables,
-    editable_users,
+    load_by_member,
     parse_pair,
-    reduce_to_chains,
     refusal,
 )
-from pellucid.passes.interface.retyping import innermost, is_array, reshape_variable, with_innermost
+from pellucid.passes.interface.retyping import innermost, reshape_variable, update_signature, with_innermost
 from pellucid.spirv.enums import Dim
 from pellucid.spirv.opcodes import Op
 
@@ -28,7 +27,8 @@ _FOR_STORAGE: Final = 2  # The Sampled operand of an image type.
 def combine_samplers(editor: Editor, bindings: str) -> None:
     """Makes the image at each `set:binding` a combined image sampler, which stands for the sampler there too.
 
-    A sampler without an image, and an image that is passed by pointer or cannot be sampled, are refused.
+    A sampler without an image is refused. Storage images stay, and so does an image that shares a
+    function's parameter with images at other bindings.
     Debug info: the image and the sampler stay listed, without memory.
     """
     groups: dict[tuple[int, int], list[Instruction]] = {
@@ -38,47 +38,98 @@ def combine_samplers(editor: Editor, bindings: str) -> None:
         raise UsageError(f"--{_FLAG} takes SET:BINDING pairs, such as 0:1")
     for variable in bound_variables(editor.module):
         groups.get(binding_of(variable), []).append(variable)
-    for group in groups.values():
-        images = [variable for variable in group if innermost(variable.type.element).opcode == Op.TYPE_IMAGE]
-        samplers = [variable for variable in group if innermost(variable.type.element).opcode == Op.TYPE_SAMPLER]
-        if samplers and not images:
+    partners: dict[tuple[int, int], list[Instruction]] = {}
+    images: list[Instruction] = []
+    for binding, group in groups.items():
+        samplers = partners[binding] = _holding(group, Op.TYPE_SAMPLER)
+        if samplers and not _holding(group, Op.TYPE_IMAGE):
             raise refusal("combine", samplers[0], "it is a sampler, and no image has that binding")
-        for image in images:
-            for load in _convert(editor, image):
-                _use_combined(editor, load, samplers)
+        images.extend(_holding(group, Op.TYPE_IMAGE))
+    for image in images:
+        if not _can_be_sampled(innermost(image.type.element), editor.module.version):
+            editor.remark(image, "an image stays as it is, since its kind cannot have a sampler", missed=True)
+    images = [image for image in images if _can_be_sampled(innermost(image.type.element), editor.module.version)]
+    reach = _Reach(editor, images)
+    if not reach.is_closed:
+        reach = _Reach(editor, [image for image in images if _can_change_alone(editor, image)])
+    reach.retype(editor)
+    for load in reach.loads:
+        _use_combined(editor, load, partners.get(binding_of(root_of(load.operands[0])), []))
+    for samplers in partners.values():
         for sampler in samplers:
             _remove_if_unused(editor, sampler)
 
 
-def _convert(editor: Editor, variable: Instruction) -> list[Instruction]:
-    """Retypes the variable and the pointers into it. Returns the loads of single images, still to be retyped."""
-    module = editor.module
-    image = innermost(variable.type.element)
+def _holding(variables: list[Instruction], opcode: int) -> list[Instruction]:
+    return [variable for variable in variables if innermost(variable.type.element).opcode == opcode]
+
+
+def _can_change_alone(editor: Editor, image: Instruction) -> bool:
+    is_closed = _Reach(editor, [image]).is_closed
+    if not is_closed:
+        editor.remark(image, "an image stays as it is, since code that other images share needs its type", missed=True)
+    return is_closed
+
+
+def _can_be_sampled(image: Type, version: int) -> bool:
     dimension = image.operands[1].number
-    is_texel_buffer = dimension == Dim.BUFFER and module.version >= VERSION_1_6
-    if image.operands[5].number == _FOR_STORAGE or dimension == Dim.SUBPASS_DATA or is_texel_buffer:
-        raise refusal("combine", variable, "such an image cannot have a sampler")
-    combined = module.get_type(Op.TYPE_SAMPLED_IMAGE, [image])
-    pointers = [variable]
-    loads: list[Instruction] = []
-    for pointer in pointers:
-        if is_array(pointer.type.element):
-            pointers.extend(reduce_to_chains(editor, pointer, "combine", variable))
-            continue
-        for user in editable_users(pointer, "combine", variable):
-            if user.opcode == Op.LOAD:
-                loads.append(user)
-            elif is_access_chain(user) or user.opcode == Op.COPY_OBJECT:
-                pointers.append(user)
-            else:
-                raise refusal("combine", variable, f"an {opcode_name(user.opcode)} needs a pointer to the image", user)
-    for pointer in pointers:
-        new_type = module.pointer_type(pointer.type.storage, with_innermost(module, pointer.type.element, combined))
-        if pointer is variable:
-            reshape_variable(editor, variable, new_type)
+    if dimension == Dim.SUBPASS_DATA or (dimension == Dim.BUFFER and version >= VERSION_1_6):
+        return False
+    return image.operands[5].number != _FOR_STORAGE
+
+
+def _is_editable(function: Function) -> bool:
+    return bool(function.blocks) and not function.frozen and not is_exported(function)
+
+
+class _Reach:
+    """The pointers into some images, in every function, and the loads of single images through them."""
+
+    def __init__(self, editor: Editor, images: list[Instruction]) -> None:
+        self.pointers = list(images)
+        self.loads: list[Instruction] = []
+        self.owners: dict[Instruction, Function] = {}  # Of the pointers that are parameters.
+        self.is_closed = True  # Whether they can all change type together.
+        for pointer in self.pointers:
+            for user in list(dict.fromkeys(pointer.users())):
+                self._follow(editor, pointer, user)
+        known = set(self.pointers)
+        for parameter, function in self.owners.items():
+            index = function.parameters.index(parameter) + 1
+            if not all(call.opcode == Op.FUNCTION_CALL and call.operands[index] in known for call in function.users()):
+                self.is_closed = False
+
+    def _follow(self, editor: Editor, pointer: Instruction, user: Instruction) -> None:
+        if user.parent.function.frozen:
+            self.is_closed = False
+        elif user.opcode == Op.LOAD and user.type.opcode == Op.TYPE_IMAGE:
+            self.loads.append(user)
+        elif user.opcode == Op.LOAD and user.type.count > 0:
+            self.pointers.extend(load_by_member(editor, user))
+        elif is_access_chain(user) or user.opcode == Op.COPY_OBJECT:
+            self.pointers.append(user)
+        elif user.opcode == Op.FUNCTION_CALL and _is_editable(callee_of(user)):
+            for index, parameter in enumerate(callee_of(user).parameters, 1):
+                if user.operands[index] is pointer and parameter not in self.owners:
+                    self.owners[parameter] = callee_of(user)
+                    self.pointers.append(parameter)
         else:
-            editor.disown(pointer).type = new_type
-    return loads
+            self.is_closed = False
+
+    def retype(self, editor: Editor) -> None:
+        module = editor.module
+        for pointer in self.pointers:
+            held = pointer.type.element
+            combined = with_innermost(module, held, module.get_type(Op.TYPE_SAMPLED_IMAGE, [innermost(held)]))
+            new_type = module.pointer_type(pointer.type.storage, combined)
+            if pointer.block is not None:
+                editor.disown(pointer).type = new_type
+                continue
+            twin = reshape_variable(editor, pointer, new_type)
+            function = self.owners.get(pointer)
+            if function is not None:
+                function.parameters = [twin if old is pointer else old for old in function.parameters]
+                update_signature(module, function)
 
 
 def _use_combined(editor: Editor, load: Instruction, samplers: list[Instruction]) -> None:

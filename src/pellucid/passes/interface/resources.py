@@ -104,13 +104,14 @@ def reduce_to_chains(editor: Editor, pointer: Instruction, action: str, variable
             work.extend(editable_users(user, action, variable))
             editor.replace(user, pointer)
         elif user.opcode == Op.LOAD and user.type.count >= 0:
-            chains.extend(_load_by_member(editor, user))
+            chains.extend(load_by_member(editor, user))
         else:
             raise refusal(action, variable, f"an {opcode_name(user.opcode)} uses it as a whole", user)
     return chains
 
 
-def _load_by_member(editor: Editor, load: Instruction) -> list[Instruction]:
+def load_by_member(editor: Editor, load: Instruction) -> list[Instruction]:
+    """Replaces the load of an aggregate with loads of the members that are used. Returns their access chains."""
     module = editor.module
     pointer = load.operands[0]
     users = list(load.users())
