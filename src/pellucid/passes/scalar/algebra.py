@@ -51,7 +51,7 @@ class Algebra:
         if opcode < Op.CONVERT_F_TO_U:  # Pointers, composites and images.
             if opcode == Op.COMPOSITE_INSERT:
                 return instruction if update_in_place(editor, self._modes, instruction) else None
-            return vectorize(editor, instruction) if opcode == Op.COMPOSITE_CONSTRUCT else None
+            return vectorize(editor, self._modes, instruction) if opcode == Op.COMPOSITE_CONSTRUCT else None
 
         if has_cast and skip_sign_casts(editor, instruction):
             return instruction

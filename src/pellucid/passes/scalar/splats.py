@@ -8,7 +8,7 @@ from pellucid.ir.nodes import Instruction
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import splat_bits
 from pellucid.semantics.evaluation import is_componentwise
-from pellucid.semantics.floats import float_to_bits
+from pellucid.semantics.floats import float_to_bits, sign_bit
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -37,6 +37,17 @@ def stays_whole(vector: Instruction) -> bool:
         elif Op.VECTOR_SHUFFLE <= opcode <= Op.COPY_OBJECT or opcode == Op.FUNCTION_CALL or opcode == Op.RETURN_VALUE:
             return False
     return vector.use_count > 0
+
+
+def neutral_bits(opcode: int, width: int) -> int:
+    """The second operand that makes the instruction yield its first, or -1."""
+    if opcode == Op.F_ADD:
+        return sign_bit(width)
+    if opcode == Op.F_MUL:
+        return float_to_bits(1.0, width)
+    if Op.I_ADD <= opcode <= Op.I_MUL or Op.SHIFT_RIGHT_LOGICAL <= opcode <= Op.BITWISE_XOR:
+        return int(opcode == Op.I_MUL)
+    return -1
 
 
 def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction) -> bool:
@@ -89,11 +100,7 @@ def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> b
     if not modes.is_usual(vector.type) or not stays_whole(insert):
         return False
     scalar = vector.type.scalar
-    if scalar.is_float:
-        neutral = float_to_bits(1.0 if opcode == Op.F_MUL else -0.0 if opcode == Op.F_ADD else 0.0, scalar.width)
-    else:
-        neutral = int(opcode == Op.I_MUL)
-    lanes = [editor.module.scalar(scalar, neutral)] * vector.type.count
+    lanes = [editor.module.scalar(scalar, neutral_bits(opcode, scalar.width))] * vector.type.count
     lanes[insert.operands[2].number] = editor.module.scalar(scalar, amount.number)
     editor.rewrite(insert, opcode, [vector, editor.module.composite(vector.type, lanes)])
     return True

@@ -8,7 +8,8 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.splats import is_plain, serves_only, stays_whole
+from pellucid.passes.scalar.float_modes import FloatModes
+from pellucid.passes.scalar.splats import is_plain, neutral_bits, serves_only, stays_whole
 from pellucid.semantics.evaluation import is_componentwise
 from pellucid.spirv.opcodes import Op
 
@@ -28,7 +29,7 @@ class _Plan:
         self.value: Instruction | None = None
 
 
-def vectorize(editor: Editor, construct: Instruction) -> Instruction | None:
+def vectorize(editor: Editor, modes: FloatModes, construct: Instruction) -> Instruction | None:
     """The vector that replaces `construct`, or `construct` itself if only some of its operands were joined."""
     operands = construct.operands
     if not construct.type.is_vector or construct.type.count > 4 or not is_plain(construct):
@@ -49,6 +50,10 @@ def vectorize(editor: Editor, construct: Instruction) -> Instruction | None:
                 return vector
             editor.rewrite(construct, Op.COMPOSITE_CONSTRUCT, operands[:start] + [vector] + operands[end:])
             return construct
+    if len(operands) == construct.type.count and modes.is_usual(construct.type) and stays_whole(construct):
+        padded = _plan_padded(editor, construct)
+        if padded is not None and padded.cost < 1:
+            return _build(editor, padded, construct)
     return None
 
 
@@ -166,6 +171,38 @@ def _plan_arithmetic(editor: Editor, lanes: list[Instruction], depth: int) -> _P
         else:
             plan.inputs.append(_plan(editor, column, lanes, depth - 1))
         plan.cost += plan.inputs[-1].cost
+    return plan
+
+
+def _plan_padded(editor: Editor, construct: Instruction) -> _Plan | None:
+    """For `vec3(p.x + 1.0, p.y, p.z + 2.0)`: a component that lacks the operation gets one that does nothing."""
+    lanes = construct.operands
+    worked = [lane for lane in lanes if neutral_bits(lane.opcode, 32) >= 0 and lane.operands[1].is_number]
+    if not worked:
+        return None
+    model = worked[0]
+    neutral = editor.module.scalar(model.operands[1].type, neutral_bits(model.opcode, model.type.width))
+    plan = _Plan(model.opcode, lanes, [], 1)
+    bases: list[Instruction] = []
+    users: list[Instruction] = []
+    amounts: list[Instruction] = []
+    for lane in lanes:
+        takes_part = lane in worked and lane.opcode == model.opcode and lane.operands[1].type is neutral.type
+        if lane.annotations is not None or lane.is_constant:
+            return None
+        if takes_part and serves_only(lane, construct) and lanes.count(lane) == 1:
+            plan.cost -= 1
+            bases.append(lane.operands[0])
+            users.append(lane)
+            amounts.append(lane.operands[1])
+        else:
+            bases.append(lane)
+            users.append(construct)
+            amounts.append(neutral)
+    if plan.cost == 1 or any([base.type is not model.type for base in bases]):
+        return None
+    plan.inputs = [_plan(editor, bases, users, _DEPTH), _Plan(Op.CONSTANT_COMPOSITE, amounts, amounts, 0)]
+    plan.cost += plan.inputs[0].cost
     return plan
 
 

@@ -54,6 +54,7 @@ BOOLEAN_RULES: Final = [
     Rule("Select(p, false, true) -> LogicalNot(p)"),
     Rule("Select(p, q, false) -> LogicalAnd(p, q)"),
     Rule("Select(p, true, q) -> LogicalOr(p, q)"),
+    Rule("Select(p, q, p) -> LogicalAnd(p, q)"),
     Rule("Select(p, p, q) -> LogicalOr(p, q)"),
     Rule("Select(ULess(x, y), x, y) -> UMin(x, y)"),
     Rule("Select(ULess(x, y), y, x) -> UMax(x, y)"),

@@ -69,6 +69,11 @@ EXACT_FLOAT_RULES: Final = [
     Rule(
         "VectorTimesScalar(VectorTimesScalar(x, c1), c2) -> VectorTimesScalar(x, FMul(c1, c2)) if ScalesExactly(c1, c2)"
     ),
+    # Scaling a whole number down never makes a denormal, so it does not round either.
+    Rule(
+        "FMul(FMul(x, c1), c2) -> FMul(x, FMul(c1, c2)) if IsWhole(x) and IsFloatPowerOfTwo(c1)"
+        " and FOrdLess(FAbs(c1), 1.0) and FOrdEqual(FDiv(FMul(c1, c2), c1), c2)"
+    ),
     # Instructions that GLSL.std.450 defines by these formulas.
     Rule("FSub(x, Floor(x)) => Fract(x)"),
     Rule("Sqrt(Dot(x, x)) => Length(x)"),

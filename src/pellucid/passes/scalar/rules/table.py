@@ -67,7 +67,7 @@ class RuleTable:
         has_constant = has_repeat = False
         for index in range(len(operands)):
             has_constant = has_constant or operands[index].is_constant
-            has_repeat = has_repeat or (index > 0 and operands[index] is operands[index - 1])
+            has_repeat = has_repeat or (len(operands) > 1 and operands[index] is operands[index - 1])
         result = _apply_first(matcher, group.with_constant, instruction) if has_constant else None
         if result is None and has_repeat:
             result = _apply_first(matcher, group.with_repeat, instruction)
