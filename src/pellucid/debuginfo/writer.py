@@ -59,6 +59,8 @@ class DebugWriter(Writer):
         self._steps: list[Step] = []
         self._next_step = 0
         self._is_reachable = False
+        self._is_frugal = module.debug.trims_metadata
+        self._stops: dict[int, object] = {}  # The lines of this block so far, each with its inlined-at site.
         self._void_id = 0
         self._set_id = 0
         self._number_ids: dict[int, int] = {}
@@ -104,6 +106,8 @@ class DebugWriter(Writer):
     def open_block(self, block: Block) -> None:
         self._scope = None
         self._block_is_bare = True
+        if self._stops:
+            self._stops = {}
         function = block.function
         if block.index == 0 and function.debug_function is not None and not self.module.debug.uses_literals:
             if block.body_start.scope is not None or block.body_start.line is None:
@@ -129,7 +133,7 @@ class DebugWriter(Writer):
                 self._take_step(display, self._steps[self._next_step])
                 self._next_step += 1
             if scope is not None and not display.is_settled(scope):
-                self._write_statements(display.statements_for(scope), None, None)
+                self._catch_up(display, scope)
         if instruction.opcode == Pseudo.KEEP:
             return False
         if instruction is self._final and self._outermost is not None:
@@ -164,12 +168,27 @@ class DebugWriter(Writer):
             display.apply(step.changes)
             if scope is not None and record.variable is not None and _is_live_memory(step):
                 self._write_statements(display.statements_for(scope), None, None)
+        elif self._is_frugal and not self._is_new_stop(record.line, scope):
+            # It waits for the next stop that can see it, by when it may have been overwritten or gone out of scope.
+            display.apply(step.changes)
         else:
             if record.line is not None and not display.is_settled(scope):
-                self._write_statements(display.statements_for(scope), None, None)
+                self._catch_up(display, scope)
             display.apply(step.changes)
             if not display.is_settled(scope):
                 self._write_statements(display.statements_for(scope), scope, record.line)
+
+    def _is_new_stop(self, line: Line | None, scope: Scope) -> bool:
+        """Whether this block has not stopped on the line yet, as it has in all but the first copy of an unrolled loop."""
+        return line is not None and self._stops.get(line.number, self) is not scope.site
+
+    def _catch_up(self, display: Display, scope: Scope) -> None:
+        """A debugger can show a caller's variables too, so they come first when a callee is entered."""
+        site = scope.site
+        in_force = self._scope
+        if site is not None and in_force is not None and in_force.site is site.scope.site:
+            self._write_statements(display.statements_for(site.scope), None, None)
+        self._write_statements(display.statements_for(scope), None, None)
 
     def _write_statements(self, statements: list[Statement], scope: Scope | None, line: Line | None) -> None:
         """A record with a line is a stop. Only the assignment itself, in its variable's own scope, may make one."""
@@ -227,6 +246,8 @@ class DebugWriter(Writer):
             self._put_unsigned(line.last_column)
             self.end(start, Op.EXT_INST)
             self._line_leaks = True
+            if self._scope is not None:
+                self._stops[line.number] = self._scope.site
         self.line = line
 
     def write_metadata(self) -> None:
