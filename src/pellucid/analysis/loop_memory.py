@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from pellucid.analysis.loops import Loop
+from pellucid.analysis.memory import Memory, escapes, family_of, is_always_accessible
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.pointers import accesses_of, indices_of, root_of
-from pellucid.semantics.effects import UNKNOWN, WRITES, effects_of, has_member_with
-from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.ir.pointers import root_of
+from pellucid.semantics.effects import UNKNOWN, WRITES, effects_of
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
 
 class LoopWrites:
     """A function's writes in block order, so that those of any loop are found by bisection. Needs current flow."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, memory: Memory, function: Function) -> None:
+        self._memory = memory
         self._stops: list[Instruction] = []
         self._opaque: list[Instruction] = []
-        self._shared: list[Instruction] = []
+        self._by_family: dict[int, list[Instruction]] = {}
         self._by_variable: dict[Instruction, list[Instruction]] = {}
         self._is_confined: dict[Instruction, bool] = {}
         for block in function.blocks:
@@ -35,8 +37,9 @@ class LoopWrites:
             self._by_variable.setdefault(root, []).append(instruction)
         if instruction.opcode != Op.STORE or roots[0].opcode != Op.VARIABLE:
             self._opaque.append(instruction)
-        elif not _is_own(roots[0]):
-            self._shared.append(instruction)
+        else:
+            for family in (family_of(roots[0]), StorageClass.GENERIC):
+                self._by_family.setdefault(family, []).append(instruction)
 
     def is_opaque(self, writer: Instruction) -> bool:
         return effects_of(writer) == UNKNOWN
@@ -49,7 +52,7 @@ class LoopWrites:
     def writer_in(self, loop: Loop, pointer: Instruction) -> Instruction | None:
         """An instruction of the loop that may change what `pointer` points to."""
         root = root_of(pointer)
-        if _is_read_only(root):
+        if self._memory.is_read_only(root):
             return None
         writer = _first_in(loop, self._by_variable.get(root, []))
         if writer is not None or self._confined(root):
@@ -57,31 +60,16 @@ class LoopWrites:
         writer = _first_in(loop, self._opaque)
         if writer is not None or (root.opcode == Op.VARIABLE and _is_own(root)):
             return writer
-        return _first_in(loop, self._shared)
+        return _first_in(loop, self._by_family.get(family_of(root), []))
 
     def _confined(self, root: Instruction) -> bool:
         if root not in self._is_confined:
-            self._is_confined[root] = (
-                root.opcode == Op.VARIABLE
-                and root.block is not None
-                and all(_keeps_pointer(access) for access in accesses_of(root))
-            )
+            self._is_confined[root] = root.opcode == Op.VARIABLE and root.block is not None and not escapes(root)
         return self._is_confined[root]
-
-
-def _keeps_pointer(access: Instruction) -> bool:
-    return not access.type.is_pointer and not (access.opcode == Op.STORE and access.operands[1].type.is_pointer)
 
 
 def _is_own(variable: Instruction) -> bool:
     return variable.type.storage == StorageClass.FUNCTION or variable.type.storage == StorageClass.PRIVATE
-
-
-def _is_read_only(root: Instruction) -> bool:
-    storage = root.type.storage
-    if storage == StorageClass.UNIFORM:
-        return root.opcode == Op.VARIABLE and not has_member_with(root, Decoration.BUFFER_BLOCK)
-    return storage in (StorageClass.UNIFORM_CONSTANT, StorageClass.PUSH_CONSTANT, StorageClass.INPUT)
 
 
 def _first_in(loop: Loop, ordered: list[Instruction]) -> Instruction | None:
@@ -98,14 +86,5 @@ def _first_in(loop: Loop, ordered: list[Instruction]) -> Instruction | None:
 
 def is_always_readable(pointer: Instruction) -> bool:
     """Whether a load from here is harmless even where the source would not run it."""
-    root = root_of(pointer)
-    if root.opcode != Op.VARIABLE:
-        return False
-    part = root.type.element
-    if root.has(Decoration.BINDING) and part.opcode == Op.TYPE_ARRAY:
-        return False  # An array of descriptors may be bound only in part.
-    for index in indices_of(pointer):
-        if not index.is_number or index.number >= part.count:
-            return False
-        part = part.member(index.number)
-    return True
+    is_handle = pointer.opcode == Op.VARIABLE and pointer.type.storage == StorageClass.UNIFORM_CONSTANT
+    return (is_handle and not pointer.type.element.is_aggregate) or is_always_accessible(pointer)

@@ -30,7 +30,7 @@ RELATIONS: Final = {
     Op.S_LESS_THAN_EQUAL: 3, Op.U_GREATER_THAN: 4, Op.S_GREATER_THAN: 4, Op.U_GREATER_THAN_EQUAL: 6,
     Op.S_GREATER_THAN_EQUAL: 6,
 }  # fmt: skip
-_SIGNED: Final = [Op.S_LESS_THAN, Op.S_LESS_THAN_EQUAL, Op.S_GREATER_THAN, Op.S_GREATER_THAN_EQUAL]
+SIGNED_COMPARISONS: Final = [Op.S_LESS_THAN, Op.S_LESS_THAN_EQUAL, Op.S_GREATER_THAN, Op.S_GREATER_THAN_EQUAL]
 
 
 class Loop:
@@ -187,7 +187,7 @@ def comparison_of(loop: Loop, condition: Instruction, truth: bool) -> Comparison
     for side in (0, 1):
         counter = counter_of(loop, condition.operands[side])
         if counter is not None:
-            return Comparison(counter, relation, condition.opcode in _SIGNED, condition.operands[1 - side])
+            return Comparison(counter, relation, condition.opcode in SIGNED_COMPARISONS, condition.operands[1 - side])
         relation = mirrored(relation)
     return None
 
@@ -204,6 +204,11 @@ class TripCount:
         self.test = test
         self.repeats = repeats
         self.uses_floats = uses_floats  # Then it holds under the default float modes.
+
+    def last_iteration(self, block: Block) -> int:
+        """The number, from 0, of the last iteration that can run a block of the loop."""
+        stay = self.test.stay
+        return self.repeats - 1 if stay.index > self.test.block.index and stay.dominates(block) else self.repeats
 
 
 def trip_count(loop: Loop, limit: int) -> TripCount | None:

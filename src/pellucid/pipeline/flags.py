@@ -70,6 +70,8 @@ def _set_option(options: Options, name: str, value: str) -> bool:
     elif name == "--target-env":
         environment_version(value)
         options.target_environment = value
+    elif name == "--loop-peeling-threshold":
+        options.peeling_threshold = _number(name, value, 1)
     elif name == "--max-id-bound":
         options.id_bound = _number(name, value, DEFAULT_ID_BOUND)
     else:

@@ -40,6 +40,7 @@ SETTING_GROUPS: Final = {
         Setting("--preserve-interface", "", "Keeps unused inputs and outputs."),
         Setting("--preserve-spec-constants", "", "Keeps unused specialization constants."),
         Setting("--target-env", "env", "Names the target, such as vulkan1.2. A module too new for it is refused."),
+        Setting("--loop-peeling-threshold", "n", "Lets --loop-peeling add n instructions to a loop, instead of 1000."),
         Setting("--max-id-bound", "n", "Raises the limit on the id bound from its default, 4194303."),
     ],
     "Debug info": [

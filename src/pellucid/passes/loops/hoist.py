@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
 from pellucid.analysis.loops import Loop, loops_of, trip_count
+from pellucid.analysis.memory import Memory, is_plain
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.loops.shape import preheader_of
@@ -57,7 +58,7 @@ class _Hoister:
         loops = {loop.header: loop for loop in loops_of(self.function) if loop.latch is not None}
         if not loops:
             return False
-        writes = LoopWrites(self.function)
+        writes = LoopWrites(Memory(self.editor.module), self.function)
         levels: list[_Level] = []
         nest = self.nest
         for block in self.function.blocks:
@@ -86,7 +87,7 @@ class _Hoister:
 
     def _plan(self, instruction: Instruction, writes: LoopWrites) -> None:
         effects = effects_of(instruction)
-        is_load = instruction.opcode == Op.LOAD
+        is_load = instruction.opcode == Op.LOAD and is_plain(instruction)
         if effects & ~(UNSAFE | READS if is_load else UNSAFE):
             return
         nest = self.nest

@@ -114,6 +114,22 @@ class Iteration:
             _fold_constants(editor, copy, folder)
         return cloner
 
+    def copy_as_loop(self, editor: Editor, entry: Block) -> Cloner:
+        """Makes `entry` lead into a whole copy of the loop instead, whose new merge block leads on to the old one."""
+        loop = self.loop
+        header = loop.header
+        starts = editor.incoming(header, entry)
+        cloner = Cloner(editor, header.function)
+        cloner.clone(self.blocks)
+        first = cloner.block(header)
+        if self.test is not None and self.taken is not None:
+            editor.jump(cloner.block(self.test), cloner.block(self.taken))
+        editor.redirect(entry, header, first)
+        editor.set_incoming(first, entry, starts)
+        merge = editor.gather(loop.merge, [cloner.block(block) for block in self.breaks])
+        editor.set_merge(first, merge, cloner.block(loop.continue_target), header.control)
+        return cloner
+
     def _enclose_body(self, editor: Editor, entry: Block, first: Block, rest: Block) -> None:
         end = editor.gather(rest, list(rest.predecessors))
         begin_single_trip(editor, editor.gather(first, [entry]), end, self.skips_from_switch)
@@ -126,6 +142,11 @@ class Iteration:
             for value in block.instructions()
             if value.type is not NO_TYPE
         }
+
+
+def new_entry(loop: Loop) -> Block:
+    """The block that leads into the original loop, after the copies made so far."""
+    return next(source for source in loop.header.predecessors if source is not loop.latch)
 
 
 def _fold_constants(editor: Editor, block: Block, folder: Folder) -> None:

@@ -7,10 +7,14 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import construct_blocks
 from pellucid.analysis.loops import Loop
+from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction, Type
-from pellucid.spirv.enums import Decoration
+from pellucid.spirv.enums import Decoration, LoopControl
 from pellucid.spirv.opcodes import Op
+
+MOST_ROUNDS: Final = 16  # A round changes one level of each nest, and then reads the whole function again.
+_MOST_GROWTH: Final = 500_000
 
 
 def preheader_of(editor: Editor, loop: Loop) -> Block:
@@ -45,14 +49,31 @@ def size_of(blocks: list[Block]) -> int:
     return size
 
 
-def has_ids_for(editor: Editor, growth: int) -> bool:
-    """Whether the module can take this many more instructions. Debug info has no say."""
-    functions = editor.module.functions
-    # Half of the ids are left for types, constants and debug info.
-    room = editor.options.id_bound // 2
-    if growth * len(functions) * 16 < room:
+class Budget:
+    """How much one pass may add to one function. Debug info has no say."""
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._spent = 0
+        self._module_size = 0
+
+    def spend(self, size: int) -> bool:
+        """Takes this many instructions out of the budget, if it has them."""
+        functions = self._editor.module.functions
+        total = self._spent + size
+        # Half of the ids are left for types, constants and debug info.
+        room = self._editor.options.id_bound // 2
+        if not self._module_size and total * len(functions) * 16 > room:
+            self._module_size = sum([size_of(function.blocks) for function in functions])
+        if total > _MOST_GROWTH or total + self._module_size > room:
+            return False
+        self._spent = total
         return True
-    return growth + sum([size_of(function.blocks) for function in functions]) < room
+
+
+def lasting_control(loop: Loop) -> int:
+    """The loop's hints that still hold when its iterations are regrouped."""
+    return loop.control & (LoopControl.UNROLL | LoopControl.DONT_UNROLL)
 
 
 def can_merge(value_type: Type) -> bool:

@@ -6,18 +6,16 @@ from pellucid.analysis.flow import construct_blocks, contains
 from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Block, Function
+from pellucid.ir.nodes import Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
-from pellucid.passes.loops.iterations import Iteration, can_decide
+from pellucid.passes.loops.iterations import Iteration, can_decide, new_entry
 from pellucid.passes.loops.profit import MOST_UNMARKED_REPEATS, Forecast
-from pellucid.passes.loops.shape import Template, begin_single_trip, has_ids_for, size_of
+from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template, begin_single_trip, size_of
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import Folder
 from pellucid.spirv.enums import LoopControl
 
-MOST_GROWTH: Final = 500_000  # Instructions that unrolling may add to one function.
 _MOST_STEPPED: Final = 8192  # Iterations of a marked loop that has no closed form.
-_MOST_ROUNDS: Final = 16  # Each round unrolls one level of a nest, and reads the whole function.
 
 
 def unroll_marked_loops(editor: Editor, function: Function) -> bool:
@@ -34,7 +32,7 @@ def unroll_profitable_loops(editor: Editor, function: Function) -> bool:
     return _Unroller(editor, function, True).run()
 
 
-class _Unrolling:
+class Unrolling:
     """All that unrolling one loop needs to know of the flow, which the first edit outdates."""
 
     def __init__(self, loop: Loop, count: TripCount) -> None:
@@ -64,13 +62,9 @@ class _Unrolling:
             entry = editor.gather(loop.header, [begin_single_trip(editor, entry, loop.merge, as_loop)])
         for _ in range(self.repeats):
             self.full.copy_after(editor, entry, folder)
-            entry = _new_entry(loop)
+            entry = new_entry(loop)
         cloner = self.last.copy_after(editor, entry, folder)
         template.remove(editor, None if self.has_early_exits else self.last.values_in(cloner))
-
-
-def _new_entry(loop: Loop) -> Block:
-    return next(source for source in loop.header.predecessors if source is not loop.latch)
 
 
 class _Unroller:
@@ -79,13 +73,13 @@ class _Unroller:
         self.function = function
         self.weighs_profit = weighs_profit
         self.modes = FloatModes(editor.module, False)
-        self.growth = 0
+        self.budget = Budget(editor)
         self.refusals: list[tuple[Loop, str]] = []
 
     def run(self) -> bool:
         editor = self.editor
         changed = False
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(MOST_ROUNDS):
             if not any(block.continue_target is not None for block in self.function.blocks):
                 return changed
             remove_unreachable_blocks(editor, self.function)
@@ -102,11 +96,11 @@ class _Unroller:
                 editor.remark(loop.header.terminator, f"left a loop rolled: {reason}", missed=True)
         return changed
 
-    def _choose(self) -> list[_Unrolling]:
+    def _choose(self) -> list[Unrolling]:
         """The outermost loops that are to be unrolled."""
         loops = loops_of(self.function)
         forecast = Forecast(loops) if self.weighs_profit else None
-        chosen: list[_Unrolling] = []
+        chosen: list[Unrolling] = []
         self.refusals = []
         for loop in loops:
             if loop.latch is None or (chosen and contains(chosen[-1].template.loop.header, loop.header)):
@@ -117,7 +111,7 @@ class _Unroller:
                     self.refusals.append((loop, reason))
         return chosen
 
-    def _consider(self, loop: Loop, forecast: Forecast | None, chosen: list[_Unrolling]) -> str:
+    def _consider(self, loop: Loop, forecast: Forecast | None, chosen: list[Unrolling]) -> str:
         """Adds the loop to `chosen`, or says why not."""
         editor = self.editor
         if loop.control & LoopControl.DONT_UNROLL:
@@ -130,13 +124,12 @@ class _Unroller:
             return "its test is nested in another construct"
         if not is_demanded and forecast is not None and not forecast.pays(loop, count, editor.options.prefers_size):
             return f"{count.repeats} copies would cost more code than they save"
-        unrolling = _Unrolling(loop, count)
+        unrolling = Unrolling(loop, count)
         obstacle = unrolling.obstacle()
         if obstacle:
             return obstacle
-        if self.growth + unrolling.size > MOST_GROWTH or not has_ids_for(editor, self.growth + unrolling.size):
+        if not self.budget.spend(unrolling.size):
             return f"{count.repeats} copies would be too large"
-        self.growth += unrolling.size
         chosen.append(unrolling)
         if editor.wants_remarks:
             editor.remark(loop.header.terminator, f"unrolled a loop that repeats {count.repeats} times")

@@ -1,0 +1,153 @@
+"""Takes a decision that is the same in every iteration once, in front of copies of the loop."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import construct_blocks, contains
+from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
+from pellucid.analysis.loops import Loop, loops_of
+from pellucid.analysis.memory import Memory, is_plain
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Block, Function, Instruction
+from pellucid.passes.control.branches import fold_branches
+from pellucid.passes.control.unreachable import remove_unreachable_blocks
+from pellucid.passes.loops.iterations import Iteration
+from pellucid.passes.loops.shape import Budget, Template, size_of
+from pellucid.semantics.effects import PURE, READS, UNSAFE, effects_of
+from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
+from pellucid.spirv.opcodes import Op
+
+_MOST_DECISIONS: Final = 4  # For one loop, since each at least doubles it.
+_LONGEST_CONDITION: Final = 64
+_SAME_FOR_ALL: Final = [
+    StorageClass.UNIFORM, StorageClass.UNIFORM_CONSTANT, StorageClass.PUSH_CONSTANT, StorageClass.STORAGE_BUFFER,
+]  # fmt: skip
+_UNIFORM_INPUTS: Final = [BuiltIn.NUM_WORKGROUPS, BuiltIn.WORKGROUP_ID, BuiltIn.DRAW_INDEX]
+
+
+def unswitch_loops(editor: Editor, function: Function) -> None:
+    """Copies a loop for each way that a branch or switch on an invariant, dynamically uniform value can go.
+
+    Invocations that ran the loop together still do, so derivatives, subgroup operations and barriers are safe.
+    Debug info: each copy keeps its lines and records. The new branch, and a condition that moves, have no line.
+    """
+    budget = Budget(editor)
+    for _ in range(_MOST_DECISIONS):
+        remove_unreachable_blocks(editor, function)
+        loops = loops_of(function)
+        writes = LoopWrites(Memory(editor.module), function)
+        chosen: list[_Decision] = []
+        for loop in loops:
+            if loop.latch is None or (chosen and contains(chosen[-1].loop.header, loop.header)):
+                continue
+            decision = _find_decision(loop, writes)
+            if decision is None:
+                continue
+            if decision.template.can_close() and budget.spend(len(decision.values) * size_of(decision.body.blocks)):
+                editor.remark(decision.branch, "took this decision once, in front of its loop")
+                chosen.append(decision)
+            else:
+                editor.remark(decision.branch, "left this decision in a loop that cannot be copied", missed=True)
+        if not chosen:
+            break
+        for decision in chosen:
+            decision.apply(editor)
+        fold_branches(editor, function)
+
+
+def _find_decision(loop: Loop, writes: LoopWrites) -> _Decision | None:
+    for block in construct_blocks(loop.header):
+        successors = block.successors
+        if all(successor is successors[0] for successor in successors):
+            continue
+        condition = block.terminator.operands[0]
+        if not condition.is_constant and condition.type.width <= 32 and _is_uniform(condition):
+            moved: list[Instruction] = []
+            if _can_leave(loop, condition, writes, moved):
+                return _Decision(loop, block, moved)
+    return None
+
+
+def _is_uniform(condition: Instruction) -> bool:
+    parts = [condition]
+    for part in parts:
+        if part.is_constant or part.has(Decoration.UNIFORM):
+            continue
+        if part.opcode == Op.VARIABLE:
+            if part.type.storage not in _SAME_FOR_ALL and part.decoration(Decoration.BUILT_IN) not in _UNIFORM_INPUTS:
+                return False
+        elif part.block is None:
+            if part.opcode == Op.FUNCTION_PARAMETER:
+                return False
+        elif effects_of(part) & ~(UNSAFE | READS if part.opcode == Op.LOAD and is_plain(part) else UNSAFE):
+            return False
+        else:
+            parts.extend([operand for operand in part.operands if operand not in parts])
+        if len(parts) > _LONGEST_CONDITION:
+            return False
+    return True
+
+
+def _can_leave(loop: Loop, value: Instruction, writes: LoopWrites, moved: list[Instruction]) -> bool:
+    """Whether the value can be had before the loop. Adds what must move for that to `moved`, operands first."""
+    if not loop.defines(value) or value in moved:
+        return True
+    if len(moved) > _LONGEST_CONDITION or value.has(Decoration.UNIFORM):
+        return False
+    if value.opcode == Op.LOAD:
+        if not is_always_readable(value.operands[0]) or writes.writer_in(loop, value.operands[0]) is not None:
+            return False
+    elif effects_of(value) != PURE:
+        return False
+    if not all(_can_leave(loop, operand, writes, moved) for operand in value.operands):
+        return False
+    moved.append(value)
+    return True
+
+
+class _Decision:
+    def __init__(self, loop: Loop, block: Block, moved: list[Instruction]) -> None:
+        self.loop = loop
+        self.template = Template(loop)
+        self.body = Iteration(self.template, None, None)
+        self.branch = block.terminator
+        self.moved = moved
+        # For each successor, a value of the condition that leads there.
+        self.values: dict[Block, int] = {}
+        cases = [literal.number for literal in self.branch.operands[1:]]
+        if self.branch.opcode == Op.SWITCH:
+            taken = set(cases)
+            cases.insert(0, next(number for number in range(len(cases) + 1) if number not in taken))
+        else:
+            cases = [1, 0]
+        for index, successor in enumerate(block.successors):
+            self.values.setdefault(successor, cases[index])
+
+    def apply(self, editor: Editor) -> None:
+        loop = self.loop
+        branch = self.branch
+        preheader = self.template.isolate(editor)
+        for instruction in self.moved:
+            editor.move(instruction, preheader.terminator)
+        self.template.close(editor)
+        chooser = editor.gather(loop.header, [preheader])
+        starts = editor.incoming(loop.header, chooser)
+        arms: dict[Block, Block] = {}
+        for successor, bits in self.values.items():
+            arm = arms[successor] = editor.add_block(preheader.function)
+            editor.jump(arm, loop.header)
+            editor.set_incoming(loop.header, arm, starts)
+            self._specialize(editor, arm, editor.module.scalar(branch.operands[0].type, bits))
+        targets = [arms[successor] for successor in branch.parent.successors]
+        editor.terminate(chooser, branch.opcode, list(branch.operands), targets)
+        self.template.remove(editor)
+        editor.set_merge(chooser, loop.merge)
+
+    def _specialize(self, editor: Editor, arm: Block, constant: Instruction) -> None:
+        cloner = self.body.copy_as_loop(editor, arm)
+        condition = self.branch.operands[0]
+        for block in self.body.blocks:
+            # A switch's constant stands for several values, so it holds for that switch alone.
+            terminator = block.terminator
+            if terminator is self.branch or (condition.type.is_bool and terminator.operands[:1] == [condition]):
+                editor.set_operand(cloner.value(terminator), 0, constant)
