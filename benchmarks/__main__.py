@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import re
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,7 +17,7 @@ from benchmarks.results import Results
 from benchmarks.tables import format_figures, insert_figures
 from benchmarks.workloads import Workloads
 from support.shaders import PROGRAMS, RUNNABLE_SHADERS
-from support.tools import ROOT, prefixes, run_tool
+from support.tools import ROOT, find_tool, prefixes
 
 BATCH_MODULES = 600
 LAVAPIPE_ROUNDS = 5
@@ -24,7 +25,7 @@ LAVAPIPE_ROUNDS = 5
 
 def describe_setting(commands: Path, cores: int) -> str:
     def version(tool: str | Path) -> str:
-        return run_tool(str(tool), "--version").decode().splitlines()[0]
+        return subprocess.check_output([tool, "--version"], stderr=subprocess.STDOUT, text=True).splitlines()[0]
 
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
@@ -32,7 +33,7 @@ def describe_setting(commands: Path, cores: int) -> str:
     return (
         f"Measured by `make bench` on {cores} cores of {processor[1] if processor else platform.machine()} with "
         f"{memory:.0f} GiB, under {platform.system()}:\n{version(commands / 'pellucid')} on {version(commands / 'python')}, "
-        f"{' '.join(version('spirv-opt').split()[:2])}, and lavapipe{f' {mesa[0]}' if mesa else ''}."
+        f"{' '.join(version(find_tool('spirv-opt')).split()[:2])}, and lavapipe{f' {mesa[0]}' if mesa else ''}."
     )
 
 

@@ -48,7 +48,7 @@ def oldest_and_newest_python() -> list[str]:
 
 
 async def fetch_python(version: str, prefix: Path) -> Path:
-    wanted = [f"python {version}.*", "python-gil"]
+    wanted = [f"python {version}.*"]
     records = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, prefix, show_progress=False)
     return prefix / "bin/python"
