@@ -8,10 +8,21 @@ from pellucid.passes.legalization.call_arguments import allow_needed_inlining, p
 from pellucid.passes.legalization.forward_references import fix_forward_references
 from pellucid.passes.legalization.interlocks import place_interlocks
 from pellucid.passes.legalization.interpolation import fix_interpolation
+from pellucid.passes.legalization.local_resources import localize_static_resources, resolve_local_resources
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.pipeline.passes import Pass
 
 LEGALIZATION_PASSES: Final[list[Pass]] = [
+    Pass(
+        "localize-static-resources",
+        "Gives each entry point a local in place of each static that holds resources.",
+        on_module=localize_static_resources,
+    ),
+    Pass(
+        "resolve-local-resources",
+        "Promotes, folds and unrolls until no local variable holds a resource.",
+        on_function=resolve_local_resources,
+    ),
     Pass(
         "allow-needed-inlining",
         "Drops DontInline from functions that are legal only once inlined.",

@@ -35,8 +35,26 @@ _DEBUGGABLE: Final = [
     "explain-memory",
     "compact-ids",
 ]
+_LEGALIZE: Final = [
+    "allow-needed-inlining",
+    "inline-all",  # Not "inline", which has a size limit, and cleans functions whose types do not agree yet.
+    "dead-functions",
+    "fix-storage-classes",
+    "localize-static-resources",
+    "localize",
+    "resolve-local-resources",
+    "flatten-descriptor-arrays",  # Once no row is passed to a function or held in a local.
+    "fix-interpolation",  # Before loads are narrowed: it needs to see the input that a value came from.
+    "narrow-loads",
+    "dead-lanes",
+    "all-dead-code",
+    "unused-interface-variables",
+    "place-interlocks",
+    "fix-forward-references",
+]
 
 RECIPES: Final = {
+    "--legalize-hlsl": _LEGALIZE,
     "-O": [*_TO_VALUES, *_IMPROVE, *_FINISH],
     "-Os": [*_TO_VALUES, *_IMPROVE, *_FINISH],
     "-Og": _DEBUGGABLE,

@@ -9,6 +9,7 @@ from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import holds_handle, is_bound, is_resource_struct
 from pellucid.passes.interface.retyping import is_array
+from pellucid.passes.memory.locals import keep_sampled_images_local
 from pellucid.spirv.enums import Capability, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -44,7 +45,7 @@ def switch_on_descriptor_indices(editor: Editor, function: Function) -> None:
                 else:
                     editor.remark(user, "a descriptor keeps its variable index, since no switch fits here", missed=True)
     if editor.changes != changes:
-        _repeat_sampled_images(editor, function)
+        keep_sampled_images_local(editor, function)
 
 
 def _variable_index(chain: Instruction) -> tuple[int, int]:
@@ -156,14 +157,3 @@ def _open_gap(editor: Editor, user: Instruction) -> tuple[Block, Block]:
     merge = editor.split_before(user)
     editor.discard(marker)
     return header, merge
-
-
-def _repeat_sampled_images(editor: Editor, function: Function) -> None:
-    """An OpSampledImage has to be in the block of its users, which the splits may have moved away."""
-    for combined in instructions_of(function):
-        if combined.opcode == Op.SAMPLED_IMAGE:
-            for user in list(dict.fromkeys(combined.users())):
-                if user.block is not combined.block and user.opcode != Op.PHI:
-                    copy = editor.insert(user, Op.SAMPLED_IMAGE, combined.type, list(combined.operands))
-                    copy.annotations = combined.annotations
-                    editor.rewrite(user, user.opcode, [copy if used is combined else used for used in user.operands])

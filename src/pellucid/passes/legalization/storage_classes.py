@@ -26,8 +26,7 @@ def fix_storage_classes(editor: Editor, function: Function) -> None:
         if instruction.operands and not instruction.type.is_aggregate and not instruction.type.width:
             true_type = _true_type(editor, instruction)
             if true_type is not instruction.type:
-                instruction.type = true_type
-                editor.changes += 1
+                editor.retype(instruction, true_type)
                 work.extend(instruction.users())
     for instruction in code:
         _convert_aggregates(editor, instruction, function)
