@@ -21,13 +21,18 @@ def add_anchors(editor: Editor, function: Function) -> None:
             values = [value for value in values if value.block is not None and not value.erased]
             starts_line = instruction.line is not None and not (last is not None and _same_stop(last, instruction))
             if values or (starts_line and instruction.opcode != Op.BRANCH):
-                editor.insert(instruction, Pseudo.KEEP, NO_TYPE, values)
+                anchor = editor.insert(instruction, Pseudo.KEEP, NO_TYPE, values)
+                if instruction.opcode == Op.BRANCH:  # Not every debugger stops at a plain branch.
+                    editor.forget_line(anchor)
             last = instruction
             instruction = instruction.next
 
 
 def settle_anchors(editor: Editor, function: Function) -> None:
-    """An anchor becomes an OpNop if its line has no other instruction to stop at. The others go."""
+    """An anchor becomes a copy of a constant if its line has no other instruction to stop at. The others go.
+
+    An OpNop would cost less, but debuggers step over it.
+    """
     for block in blocks_in_order(function):
         covered: Instruction | None = None
         for instruction in block.instructions():
@@ -44,8 +49,9 @@ def settle_anchors(editor: Editor, function: Function) -> None:
             ):
                 editor.discard(instruction)
             else:
-                editor.rewrite(instruction, Op.NOP, [])
-                covered = instruction
+                zero = editor.module.unsigned(0)
+                covered = editor.insert(instruction, Op.COPY_OBJECT, zero.type, [zero])
+                editor.discard(instruction)
 
 
 def _same_stop(first: Instruction, second: Instruction) -> bool:

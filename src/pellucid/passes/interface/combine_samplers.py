@@ -7,7 +7,7 @@ from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_6
-from pellucid.ir.nodes import Instruction
+from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import (
     binding_of,
