@@ -20,7 +20,9 @@ float4 main(float2 place : TEXCOORD) : SV_Target {
         image = pick(i);
         sum += image.Sample(filtering, sum.xy);
     }
-    Texture2D both[2] = {wall, roof};
+    Texture2D both[2];
+    both[0] = wall;
+    both[1] = roof;
     for (int j = 0; j < 2; j++)
         sum += both[j].Sample(filtering, sum.xy);
     return sum;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.passes.interface.resources import bound_variables, pass_on_mentions, reduce_to_chains, refusal
 from pellucid.passes.interface.retyping import innermost, is_array, reshape_variable
@@ -13,8 +14,7 @@ from pellucid.spirv.opcodes import Op
 def flatten_descriptor_arrays(editor: Editor) -> None:
     """Makes `t[2][3]` a `t[6]`, in which `t[i][j]` is element `3 * i + j`.
 
-    Requires: lengths that are constants, though the outermost may be open; other arrays stay.
-    A row that is passed to a function is refused.
+    Requires: only the outermost length may be open. A row that is passed to a function is refused.
     Debug info: the array stays listed, without memory.
     """
     heirs: dict[Instruction, list[Instruction]] = {}
@@ -26,44 +26,55 @@ def flatten_descriptor_arrays(editor: Editor) -> None:
             level = level.element
         if len(levels) < 2:
             continue
-        if all(level.count > 0 or (level is levels[0] and level.opcode == Op.TYPE_RUNTIME_ARRAY) for level in levels):
-            heirs[variable] = [_flatten(editor, variable, [level.count for level in levels])]
-        else:
+        lengths = [level.operands[1] for level in levels if level.opcode == Op.TYPE_ARRAY]
+        has_open_rows = any(level.opcode == Op.TYPE_RUNTIME_ARRAY for level in levels[1:])
+        if has_open_rows or any(length.type.width != 32 and not length.is_constant for length in lengths):
             editor.remark(variable, "an array of descriptors stays nested, since a length is not known", missed=True)
+        else:
+            heirs[variable] = [_flatten(editor, variable, levels)]
     pass_on_mentions(editor.module, heirs)
 
 
-def _flatten(editor: Editor, variable: Instruction, lengths: list[int]) -> Instruction:
+def _flatten(editor: Editor, variable: Instruction, levels: list[Type]) -> Instruction:
     module = editor.module
     work = reduce_to_chains(editor, variable, "flatten", variable)
     while work:
         chain = work.pop()
         operands = chain.operands
-        if len(operands) > len(lengths):
-            index = _flat_index(editor, chain, lengths)
-            editor.rewrite(chain, chain.opcode, [variable, index, *operands[1 + len(lengths) :]])
+        if len(operands) > len(levels):
+            index = _flat_index(editor, chain, levels)
+            editor.rewrite(chain, chain.opcode, [variable, index, *operands[1 + len(levels) :]])
         else:
             for longer in reduce_to_chains(editor, chain, "flatten", variable):
                 editor.rewrite(longer, longer.opcode, operands + longer.operands[1:])
                 work.append(longer)
             editor.erase(chain)
     element = innermost(variable.type.element)
-    total = 1
-    for length in lengths:
-        total *= length
-    if total > 0xFFFFFFFF:
-        raise refusal("flatten", variable, f"its {total} elements do not fit a 32-bit index")
-    if total < 0:
+    if levels[0].opcode == Op.TYPE_RUNTIME_ARRAY:
         flat = module.get_type(Op.TYPE_RUNTIME_ARRAY, [element])
     else:
-        flat = module.get_type(Op.TYPE_ARRAY, [element, module.unsigned(total)])
+        flat = module.get_type(Op.TYPE_ARRAY, [element, _total_length(module, variable, levels)])
     return reshape_variable(editor, variable, module.pointer_type(variable.type.storage, flat))
 
 
-def _flat_index(editor: Editor, chain: Instruction, lengths: list[int]) -> Instruction:
+def _total_length(module: Module, variable: Instruction, levels: list[Type]) -> Instruction:
+    known = 1
+    for level in levels:
+        known *= max(level.count, 1)
+    if known > 0xFFFFFFFF:
+        raise refusal("flatten", variable, f"its {known} elements do not fit a 32-bit index")
+    total = module.unsigned(known)
+    for level in levels:
+        if level.count < 0:
+            total = module.make(Op.SPEC_CONSTANT_OP, total.type, [module.literal(Op.I_MUL), total, level.operands[1]])
+            module.globals.append(total)
+    return total
+
+
+def _flat_index(editor: Editor, chain: Instruction, levels: list[Type]) -> Instruction:
     flat = _as_word(editor, chain, chain.operands[1])
-    for level in range(1, len(lengths)):
-        flat = _compute(editor, chain, Op.I_MUL, [flat, editor.module.unsigned(lengths[level])])
+    for level in range(1, len(levels)):
+        flat = _compute(editor, chain, Op.I_MUL, [flat, _as_word(editor, chain, levels[level].operands[1])])
         flat = _compute(editor, chain, Op.I_ADD, [flat, _as_word(editor, chain, chain.operands[1 + level])])
     return flat
 
