@@ -4,13 +4,16 @@ BIN := .venv/bin
 # Folders are listed too, so that deleting a file also causes a rebuild.
 SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) bin/pellucid-opt setup.py pyproject.toml
 
-.PHONY: test test-install bench demo lint install tools clean
+.PHONY: test soak test-install bench demo lint install tools clean
 
 test: install tools .tools/bin/chromium .venv/group-test
 	PYTHONPATH= $(BIN)/pytest -n auto -q $(TESTS)
 
 test-install: tools .venv/group-packaging
 	$(BIN)/python scripts/check_install.py $(INSTALLS)
+
+soak: install tools .venv/group-test
+	PYTHONPATH=tests $(BIN)/python -m generated $(SOAK)
 
 bench: install tools .venv/group-bench
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH)

@@ -1,0 +1,73 @@
+"""Holds one case against the three promises."""
+
+from dataclasses import dataclass
+
+import pellucid
+from generated.cases import Case
+from pellucid.errors import PellucidError
+from pellucid.execute.comparison import Judge
+from pellucid.execute.inputs import Inputs
+from pellucid.execute.same_code import compare_code
+from support.lavapipe import run_compute
+from support.tools import ToolError, validate
+
+MOST_STEPS = 60_000
+
+
+class UnfitError(Exception):
+    """The program proves nothing: it is invalid, runs too long or has undefined behaviour."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    detail: str
+
+
+def find_fault(case: Case, wanted: str = "") -> Finding | None:
+    """With `wanted`, the slow checks that cannot find that kind of fault are left out."""
+    try:
+        original = case.compile()
+    except ToolError as error:
+        raise UnfitError(str(error)) from None
+    judge = Judge(original, [Inputs(seed, step_limit=MOST_STEPS) for seed in (1, 2)], followed=2)
+
+    def optimize(module: bytes) -> bytes:
+        return pellucid.optimize(module, ["--verify-each", *case.flags])
+
+    try:
+        output = optimize(original)
+        validate(output, case.environment)
+        verdict = judge.judge(output)
+        if verdict.faults:
+            return Finding(verdict.faults[0].kind, str(verdict.faults[0]))
+        if verdict.unjudged:
+            raise UnfitError(*verdict.unjudged.values())
+        if wanted in ("", "other bytes") and pellucid.optimize(original, case.flags) != output:
+            return Finding("other bytes", "a second run gives other bytes")
+        # -Og asks for code that keeps values.
+        if wanted in ("", "changed code", "error") and "-Og" not in case.flags:
+            if fault := compare_code(original, optimize, output):
+                return Finding(fault.kind, str(fault))
+    except PellucidError as error:
+        return Finding("error", error.cause)
+    except ToolError as error:
+        return Finding("invalid", str(error))
+    if wanted in ("", "driver") and case.runs_on_driver:
+        return _compare_on_driver(original, output)
+    return None
+
+
+def _compare_on_driver(original: bytes, output: bytes) -> Finding | None:
+    try:
+        expected = run_compute(original, timeout=20).output
+    except ToolError as error:
+        raise UnfitError(str(error)) from None
+    try:
+        actual = run_compute(output, timeout=20).output
+    except ToolError as error:
+        return Finding("driver", str(error))
+    for index, (first, second) in enumerate(zip(expected, actual)):
+        if first != second:
+            return Finding("driver", f"on lavapipe, word {index} is {second:#x} and not {first:#x}")
+    return None
