@@ -41,6 +41,7 @@ class Cluster(ExitStack):
         super().__init__()
         self.folder = folder
         self.address = ""
+        self.scheduler_pid = 0
 
     def start(self, *arguments: str | Path) -> subprocess.Popen[bytes]:
         process = self.enter_context(subprocess.Popen([sys.executable, "-m", "dask", *arguments, *ON_LOOPBACK]))
@@ -54,6 +55,7 @@ class Cluster(ExitStack):
             assert process.poll() is None
             time.sleep(0.05)
         self.address = json.loads(description.read_text())["address"]
+        self.scheduler_pid = process.pid
 
     def start_worker(self, preload: str = "") -> subprocess.Popen[bytes]:
         options = ["--no-nanny", "--nthreads", "1", "--local-directory", self.folder]
@@ -91,6 +93,18 @@ def test_cluster_survives_a_death_and_refuses_another_version(cluster: Cluster, 
     assert b"error: the worker tcp://127.0.0.1:" in refused.stderr
     assert b"has pellucid 0.0.1, but this batch was started by" in refused.stderr
     assert not (tmp_path / "refused").exists()
+
+
+def test_losing_the_scheduler_ends_the_batch(cluster: Cluster, tmp_path: Path) -> None:
+    source = write_tree(tmp_path / "in", variants(100))
+    cluster.start_worker()
+    cluster.wait_for_workers(1)
+    hook = f"if event == 'os.rename' and path.endswith('.tmp'): os.kill({cluster.scheduler_pid}, signal.SIGKILL)"
+    arguments = [source, "--out-dir", tmp_path / "out", "-j", "1", "--scheduler", cluster.address]
+    result = run_with_hook(tmp_path, hook, "opt", "-O", *arguments)
+    assert result.returncode == 1
+    assert f"error: lost the scheduler at {cluster.address}" in result.stderr.decode()
+    assert b"Traceback" not in result.stderr
 
 
 def test_scheduler_that_does_not_answer(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

@@ -49,7 +49,7 @@ class ByBytes(Delivery):
         try:
             return self.executor.submit(optimize_modules, VERSION, self.flags, modules)
         except Exception as error:
-            # A broken pool or a lost cluster. Each module that is left gets named, as if its task had failed.
+            # Such as a broken pool. It counts as the failure of this task.
             answer: Answer = Future()
             answer.set_exception(error)
             return answer

@@ -13,7 +13,7 @@ from pellucid.batch.delivery import Answer, ByBytes, ByPath, Delivery
 from pellucid.batch.inputs import Input, find_inputs
 from pellucid.batch.processes import LocalProcesses
 from pellucid.batch.result import BatchResult
-from pellucid.batch.tasks import OtherVersionError, Written
+from pellucid.batch.tasks import Written
 from pellucid.errors import PellucidError, UsageError
 from pellucid.pipeline.arguments import split_arguments
 from pellucid.pipeline.flags import parse_flags
@@ -104,8 +104,8 @@ class _Batch:
     def collect(self, delivery: Delivery, chunk: Chunk, answer: Answer) -> None:
         try:
             reply, report = answer.result()
-        except OtherVersionError:
-            raise
+        except PellucidError:
+            raise  # A module's own error comes back as a value, so this one concerns the whole batch.
         except Exception as error:
             if len(chunk) > 1:
                 # Nothing tells which module was to blame, so each gets a try of its own.

@@ -15,12 +15,8 @@ Outputs = list[bytes] | PellucidError  # One module for each output folder.
 Written = int | PellucidError  # The size of an input's output.
 
 
-class OtherVersionError(UsageError):
-    """A worker's outputs could differ from ours."""
-
-
-def other_version(worker: str, its_version: str, version: str) -> OtherVersionError:
-    return OtherVersionError(
+def other_version(worker: str, its_version: str, version: str) -> UsageError:
+    return UsageError(
         f"{worker} has pellucid {its_version}, but this batch was started by {version}",
         advice="Their outputs could differ. Install the same version everywhere.",
     )
