@@ -98,7 +98,7 @@ class _Shrinker:
 
     def rewrite_function(self, function: Function) -> None:
         editor = self.editor
-        # Users go first: an erased instruction has to keep its old operands, from which a debugger's values are recovered.
+        # Users go first, so that an erased instruction keeps the old operands from which values are recovered.
         code = instructions_of(function)
         rewritten = [self._operands_for(instruction) for instruction in code]
         bypassed: list[Instruction] = []

@@ -140,7 +140,7 @@ def _converted(editor: Editor, anchor: Instruction, value: Instruction, wanted: 
         index = len(members[-1])
         if source.type.count != target.count or target.count < 0:
             raise UnsupportedError(
-                f"cannot copy a value of type %{source.type.id} to type %{target.id}: their lengths differ or are not known",
+                f"cannot copy type %{source.type.id} to type %{target.id}: their lengths differ or are not known",
                 "" if anchor.line is None else f"compiled from {anchor.line}",
             )
         if index < target.count:
