@@ -27,8 +27,9 @@ class Pressure:
             self._live.append(change + (self._live[-1] if self._live else 0))
 
     def of(self, loop: Loop) -> int:
+        """The most at any point, and one more for the result that is being computed."""
         blocks = construct_blocks(loop.header)
-        return max(self._live[blocks[0].body_start.position - 1 : blocks[-1].terminator.position + 1])
+        return 1 + max(self._live[blocks[0].body_start.position - 1 : blocks[-1].terminator.position + 1])
 
     def of_both(self, first: Loop, second: Loop) -> int:
         """Of the loop that fusing two would make. What the first takes in is counted once, and so is one counter."""

@@ -14,8 +14,37 @@ from pellucid.spirv.opcodes import Op
 MOST_UNMARKED_REPEATS: Final = 32
 _MOST_BLOCKS: Final = 48
 _SMALL_GROWTH: Final = 8  # Instructions that any loop may grow by.
-_GROWTH_TO_FREE_MEMORY: Final = 160  # And one whose unrolling lets a variable leave memory.
-_DEEPEST_INDEX: Final = 8
+_GROWTH_TO_FREE_MEMORY: Final = 160  # And all the loops together whose unrolling lets one variable leave memory.
+_DEEPEST_INDEX: Final = 6
+
+
+class _Estimate:
+    """What unrolling one loop would do to the code."""
+
+    def __init__(self, loop: Loop, repeats: int, test: Block, known: set[Instruction]) -> None:
+        """`known` holds the phis that will be constants, and gains what follows from them."""
+        self.repeats = repeats
+        self.indexed: list[Instruction] = []  # The invocation's own variables that a counter indexes.
+        rolled = 0
+        each = 0  # What is left of one iteration.
+        before_test = 0
+        accesses = 0
+        for block in construct_blocks(loop.header):
+            for instruction in block.instructions():
+                rolled += 1
+                if instruction in known or _folds(instruction, known):
+                    known.add(instruction)
+                elif not loop.is_carried(instruction) and instruction is not block.last:
+                    each += 1
+                    if _indexes_own_variable(instruction, known):
+                        self.indexed.append(root_of(instruction))
+                        accesses += 1 + instruction.use_count
+            rolled += 1 if block.merge is None else 2
+            each += _cost_of_branching(loop, block, known)
+            if block is test:
+                before_test = each
+        self.growth = repeats * each + before_test - rolled
+        self.growth_if_freed = self.growth - repeats * accesses
 
 
 class Forecast:
@@ -23,95 +52,111 @@ class Forecast:
 
     def __init__(self, loops: list[Loop]) -> None:
         self._loops = {loop.header: loop for loop in loops}
-        self._short: dict[Block, bool] = {}
-        self._freeable: dict[Instruction, bool] = {}
+        self._estimates: dict[Block, _Estimate | None] = {}
+        self._costs: dict[Instruction, int | None] = {}
+        self._open_estimates = 0
 
     def pays(self, loop: Loop, count: TripCount, must_shrink: bool) -> bool:
         if count.repeats == 0:
             return True
-        if count.repeats > MOST_UNMARKED_REPEATS or loop.merge.index - loop.header.index > _MOST_BLOCKS:
+        estimate = self._estimate(loop)
+        if estimate is None:
             return False
-        known = {phi for phi in loop.header.phis() if Recurrence(loop).include(phi)}
-        rolled = 0
-        each = 0  # What is left of one iteration.
-        before_test = 0
-        frees_memory = False
-        for block in construct_blocks(loop.header):
-            for instruction in block.instructions():
-                rolled += 1
-                if self._folds(instruction, known):
-                    known.add(instruction)
-                elif self._frees_memory(instruction, known):
-                    frees_memory = True
-                    each -= instruction.use_count
-                elif not loop.is_carried(instruction) and instruction is not block.last:
-                    each += 1
-            rolled += 1 if block.merge is None else 2
-            each += _cost_of_branching(loop, block, known)
-            if block is count.test.block:
-                before_test = each
-        growth = count.repeats * each + before_test - rolled
-        if must_shrink:
-            return growth < 0
-        return growth <= (_GROWTH_TO_FREE_MEMORY if frees_memory else _SMALL_GROWTH)
+        if estimate.growth <= (-1 if must_shrink else _SMALL_GROWTH):
+            return True
+        for variable in estimate.indexed:
+            if variable not in self._costs:
+                self._costs[variable] = self._cost_to_free(variable)
+            cost = self._costs[variable]
+            if cost is not None and cost <= (-1 if must_shrink else _GROWTH_TO_FREE_MEMORY):
+                return True
+        return False
 
-    def _folds(self, instruction: Instruction, known: set[Instruction]) -> bool:
-        return instruction in known or (
-            can_evaluate(instruction.opcode)
-            and all([operand.is_constant or operand in known for operand in instruction.operands])
-        )
+    def _estimate(self, loop: Loop) -> _Estimate | None:
+        """None for a loop that is too long to consider, or that will never have a constant trip count."""
+        if loop.header not in self._estimates:
+            self._estimates[loop.header] = None
+            is_small = loop.merge.index - loop.header.index <= _MOST_BLOCKS
+            if loop.latch is not None and is_small and self._open_estimates < _DEEPEST_INDEX:
+                self._open_estimates += 1
+                self._estimates[loop.header] = self._new_estimate(loop)
+                self._open_estimates -= 1
+        return self._estimates[loop.header]
 
-    def _frees_memory(self, chain: Instruction, known: set[Instruction]) -> bool:
-        """Whether this indexes, by a counter, a variable that has no index which must stay dynamic."""
-        if not is_access_chain(chain) or not any([index in known for index in chain.operands]):
-            return False
-        root = root_of(chain)
-        storage = root.type.storage
-        if root.opcode != Op.VARIABLE or (storage != StorageClass.FUNCTION and storage != StorageClass.PRIVATE):
-            return False
-        if root not in self._freeable:
-            self._freeable[root] = all(self._becomes_direct(access) for access in accesses_of(root))
-        return self._freeable[root]
+    def _new_estimate(self, loop: Loop) -> _Estimate | None:
+        count = trip_count(loop, MOST_UNMARKED_REPEATS)
+        if count is not None:
+            known = {phi for phi in loop.header.phis() if Recurrence(loop).include(phi)}
+            is_short = count.repeats <= MOST_UNMARKED_REPEATS
+            return _Estimate(loop, count.repeats, count.test.block, known) if is_short else None
+        # A loop that counts to or from an outer counter repeats about half as often as the outer one.
+        for test in exit_tests(loop):
+            comparison = comparison_of(loop, test.condition, test.stays_if)
+            outer: dict[Loop, _Estimate] = {}
+            if comparison is not None and self._becomes_constant(comparison.bound, outer, _DEEPEST_INDEX):
+                start = loop.start_of(comparison.counter.phi)
+                if start is not None and self._becomes_constant(start, outer, _DEEPEST_INDEX) and outer:
+                    repeats = max([estimate.repeats for estimate in outer.values()])
+                    return _Estimate(loop, (repeats + 1) // 2, test.block, {comparison.counter.phi, test.condition})
+        return None
 
-    def _becomes_direct(self, access: Instruction) -> bool:
-        if access.opcode != Op.LOAD and access.opcode != Op.STORE:
-            return False
-        return all(self._becomes_constant(index, _DEEPEST_INDEX) for index in indices_of(access.operands[0]))
+    def _cost_to_free(self, variable: Instruction) -> int | None:
+        """The growth from unrolling all loops that index the variable. None if some index would stay dynamic."""
+        needed: dict[Loop, _Estimate] = {}
+        for access in accesses_of(variable):
+            if access.opcode != Op.LOAD and access.opcode != Op.STORE:
+                return None
+            for index in indices_of(access.operands[0]):
+                if not self._becomes_constant(index, needed, _DEEPEST_INDEX):
+                    return None
+        cost = 0
+        for loop, estimate in needed.items():
+            copies = 1
+            outer = self._around(loop)
+            while outer is not None and outer in needed:
+                copies *= needed[outer].repeats
+                outer = self._around(outer)
+            cost += copies * estimate.growth_if_freed
+        return cost
 
-    def _becomes_constant(self, value: Instruction, depth: int) -> bool:
-        """Whether unrolling all short loops would make it a constant."""
+    def _around(self, loop: Loop) -> Loop | None:
+        construct = loop.header.construct
+        return None if construct is None or construct.loop is None else self._loops.get(construct.loop)
+
+    def _becomes_constant(self, value: Instruction, needed: dict[Loop, _Estimate], depth: int) -> bool:
+        """Whether unrolling short loops would make it a constant. Adds those loops to `needed`."""
         block = value.block
         if block is None or depth == 0:
             return value.is_constant
         if value.opcode != Op.PHI:
             return can_evaluate(value.opcode) and all(
-                self._becomes_constant(operand, depth - 1) for operand in value.operands
+                self._becomes_constant(operand, needed, depth - 1) for operand in value.operands
             )
         loop = self._loops.get(block)
-        if loop is None or loop.latch is None or not self._is_short(loop, depth):
+        if loop is None or loop.control & LoopControl.DONT_UNROLL:
             return False
+        estimate = self._estimate(loop)
         start = loop.start_of(value)
-        if start is None or not self._becomes_constant(start, depth - 1):
+        if estimate is None or start is None or not self._becomes_constant(start, needed, depth - 1):
             return False
+        needed[loop] = estimate
         update = loop.next_of(value)
         return can_evaluate(update.opcode) and all(part is value or part.is_constant for part in update.operands)
 
-    def _is_short(self, loop: Loop, depth: int) -> bool:
-        if loop.header not in self._short:
-            self._short[loop.header] = False
-            if not loop.control & LoopControl.DONT_UNROLL:
-                self._short[loop.header] = self._has_small_bound(loop, depth)
-        return self._short[loop.header]
 
-    def _has_small_bound(self, loop: Loop, depth: int) -> bool:
-        count = trip_count(loop, MOST_UNMARKED_REPEATS)
-        if count is not None:
-            return count.repeats <= MOST_UNMARKED_REPEATS or loop.control & LoopControl.UNROLL != 0
-        for test in exit_tests(loop):
-            comparison = comparison_of(loop, test.condition, test.stays_if)
-            if comparison is not None and self._becomes_constant(comparison.bound, depth - 1):
-                return True
-        return False
+def _folds(instruction: Instruction, known: set[Instruction]) -> bool:
+    operands = instruction.operands
+    return can_evaluate(instruction.opcode) and all([operand.is_constant or operand in known for operand in operands])
+
+
+def _indexes_own_variable(chain: Instruction, known: set[Instruction]) -> bool:
+    storage = chain.type.storage
+    return (
+        is_access_chain(chain)
+        and (storage == StorageClass.FUNCTION or storage == StorageClass.PRIVATE)
+        and root_of(chain).opcode == Op.VARIABLE
+        and any([index in known for index in chain.operands])
+    )
 
 
 def _cost_of_branching(loop: Loop, block: Block, known: set[Instruction]) -> int:
