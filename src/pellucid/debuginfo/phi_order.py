@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.flow import blocks_in_order
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.spirv.opcodes import Op
 
 
-def order_phis(editor: Editor, block: Block) -> None:
-    """Makes no phi read an earlier phi of its block. A cycle is broken by a copy in the predecessor."""
+def order_phis(editor: Editor) -> None:
+    """Makes no phi read an earlier phi of its block. A cycle is broken by a copy in the predecessor.
+
+    Input is ordered too, so that it is optimized alike whether or not it has been through the writer to be stripped.
+    """
+    for function in editor.module.functions:
+        for block in blocks_in_order(function):
+            if block.in_cycle and block.first is not None and block.first.opcode == Op.PHI:
+                _order_block(editor, block)
+
+
+def _order_block(editor: Editor, block: Block) -> None:
     phis = block.phis()
     readers: dict[Instruction, int] = {}
+    earlier: set[Instruction] = set()
+    is_ordered = True
     for phi in phis:
         for operand in _phis_read(phi):
             readers[operand] = readers.get(operand, 0) + 1
-    if not readers:
+            is_ordered = is_ordered and operand not in earlier
+        earlier.add(phi)
+    if is_ordered:
         return
     order = [phi for phi in phis if phi not in readers]
     placed = 0

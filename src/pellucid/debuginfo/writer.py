@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import blocks_in_order, number_instructions
+from pellucid.analysis.flow import number_instructions
 from pellucid.debuginfo.display import Display, Statement
 from pellucid.debuginfo.metadata import Metadata
 from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug, Operand
@@ -30,11 +30,7 @@ _ROOTS: Final = {
 def write_module(module: Module, options: Options | None = None) -> bytes:
     """The module stays usable, and keeps the ids that it was written with."""
     options = options or Options()
-    editor = Editor(module, options)
-    for function in module.functions:
-        for block in blocks_in_order(function):
-            if block.in_cycle and block.first is not None and block.first.opcode == Op.PHI:
-                order_phis(editor, block)
+    order_phis(Editor(module, options))
     bound = module.bound
     words = DebugWriter(module).write()
     if module.bound > options.id_bound and bound > 1:

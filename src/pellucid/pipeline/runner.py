@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.verifier import verify
 from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_debug_info, strip_source, write_split
+from pellucid.debuginfo.phi_order import order_phis
 from pellucid.debuginfo.reader import read_module
 from pellucid.debuginfo.writer import write_module
 from pellucid.errors import InternalError, InvalidModuleError, PellucidError
@@ -84,6 +85,7 @@ def _read(data: bytes, plan: Plan) -> Editor:
     editor = Editor(module, plan.options.copy())
     editor.wants_remarks = plan.wants_remarks
     keep_functions(module, plan.kept_functions)
+    order_phis(editor)
     return editor
 
 
