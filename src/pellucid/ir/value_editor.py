@@ -23,6 +23,7 @@ from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 WHOLE: Final[list[Instruction]] = []  # The empty member path.
+_LONGEST_STATEMENT: Final = 64  # In instructions.
 
 
 class Remark:
@@ -251,6 +252,20 @@ class ValueEditor:
             self.record_on_entry(instruction.block, instruction, instruction.operands[1])
         self.discard(instruction)
 
+    def fold_store_into(self, store: Instruction, later: Instruction) -> None:
+        """Erases a store that a later one of its block makes needless. Memory stays true if no stop lies between."""
+        step: Instruction | None = store
+        for _ in range(_LONGEST_STATEMENT):
+            if step is None or step.scope is not store.scope or _line_number(step) != _line_number(store):
+                break
+            if step is later:
+                self.discard(store)
+                return
+            step = step.next
+            if step is not None and step.last_record is not None:
+                break
+        self.erase(store)
+
     def discard(self, instruction: Instruction) -> None:
         """Removes an instruction whose effect, if it has one, is had anyway or can never happen."""
         instruction.erased = True
@@ -389,3 +404,7 @@ class ValueEditor:
                     frames[frame] = None
                 scope = None if scope.site is None else scope.site.scope
         return list(frames)
+
+
+def _line_number(instruction: Instruction) -> int:
+    return 0 if instruction.line is None else instruction.line.number

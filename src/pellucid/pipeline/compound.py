@@ -11,6 +11,7 @@ from pellucid.passes.memory.copies import propagate_copies
 from pellucid.passes.memory.forward import forward_memory
 from pellucid.passes.memory.private import remove_unread_stores
 from pellucid.passes.memory.to_values import variables_to_values
+from pellucid.passes.memory.vector_accesses import combine_vector_accesses
 from pellucid.passes.module.dead_globals import remove_dead_functions, remove_dead_globals
 from pellucid.passes.scalar.dead_code import remove_dead_code
 from pellucid.passes.scalar.dead_lanes import remove_dead_lanes
@@ -51,6 +52,7 @@ def settle(editor: Editor, function: Function) -> None:
         propagate_copies(editor, function)
         variables_to_values(editor, function)
         forward_memory(editor, function)
+        combine_vector_accesses(editor, function)
         remove_dead_lanes(editor, function)
         simplify_control_flow(editor, function)
         if editor.changes == changes:

@@ -56,6 +56,6 @@ _LEGALIZE: Final = [
 RECIPES: Final = {
     "--legalize-hlsl": _LEGALIZE,
     "-O": [*_TO_VALUES, *_IMPROVE, *_FINISH],
-    "-Os": [*_TO_VALUES, *_IMPROVE, *_FINISH],
+    "-Os": ["merge-functions", *_TO_VALUES, *_IMPROVE, "merge-functions", "all-dead-code", "dead-members", *_FINISH],
     "-Og": _DEBUGGABLE,
 }

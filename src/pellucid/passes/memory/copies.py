@@ -78,7 +78,7 @@ def propagate_copies(editor: Editor, function: Function) -> None:
 
     Debug info: the copy becomes unavailable, unless the value that was copied stays alive.
     """
-    variables = [variable for variable in locals_of(function) if variable.type.element.count != 0]
+    variables = [variable for variable in locals_of(function) if _is_indexed_aggregate(variable)]
     if not variables:
         return
     number_instructions(function)
@@ -97,6 +97,16 @@ def propagate_copies(editor: Editor, function: Function) -> None:
             _read_original(editor, variable, store, load, reads)
 
 
+def _is_indexed_aggregate(variable: Instruction) -> bool:
+    """A vector is better off as a value, and so is a matrix whose columns are picked by constants."""
+    held = variable.type.element
+    if held.opcode != Op.TYPE_MATRIX:
+        return held.is_aggregate
+    return any(
+        is_access_chain(user) and not all(index.is_constant for index in user.operands[1:]) for user in variable.users()
+    )
+
+
 def _first_use(variable: Instruction) -> int:
     return min([user.position for user in variable.users()], default=0)
 
@@ -105,7 +115,7 @@ def _copied_load(value: Instruction) -> Instruction | None:
     """The load of which `value` is a copy, perhaps rebuilt member by member in a type with another layout."""
     while value.opcode == Op.COPY_LOGICAL or value.opcode == Op.COPY_OBJECT:
         value = value.operands[0]
-    if value.opcode == Op.COMPOSITE_CONSTRUCT and len(value.operands) == value.type.count:
+    if value.opcode == Op.COMPOSITE_CONSTRUCT and len(value.operands) == value.type.count > 0:
         parts = value.operands
         if not all(part.opcode == Op.COMPOSITE_EXTRACT and len(part.operands) == 2 for part in parts):
             return None

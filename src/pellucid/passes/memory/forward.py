@@ -205,7 +205,7 @@ class _Forwarding:
             self.with_unread.append(region)
         overwritten = region.unread.get(pointer)
         if overwritten is not None:
-            self.editor.erase(overwritten)
+            self.editor.fold_store_into(overwritten, store)
         region.unread[pointer] = store
         self._write(region, pointer)
         self._learn(pointer, store.operands[1], block)
