@@ -48,6 +48,7 @@ class Reader(Decoder):
         self._phis: list[Instruction] = []
         self._has_memory_model = False
         self._is_continued = False
+        self._has_groups = False
         self.dropped_constant = False
 
     def classify_set(self, imported: Instruction, name: str) -> int:
@@ -86,7 +87,7 @@ class Reader(Decoder):
         if not self._has_memory_model:
             raise self.fail("the module is cut short or broken: it has no OpMemoryModel")
         module.has_unknown_words = self.met_unknown_words or self._is_continued
-        module.bound = min(module.bound, len(self.table)) if not module.has_unknown_words else module.bound
+        module.bound = max(min(module.bound, len(self.table)), 1) if not module.has_unknown_words else module.bound
         for function in module.functions:
             function.frozen = function.frozen or self._is_continued
         return module
@@ -308,11 +309,15 @@ class Reader(Decoder):
                 operands.append(self.module.literal(self.word()))
         else:
             operands = self.operands(layout)
-        _annotate(target, Annotation(kind, operands, member, opcode))
+        # A decoration may repeat one that a group gave, but may not be written twice.
+        same = target.annotation(kind, member) if self._has_groups else None
+        if same is None or same.operands != operands:
+            _annotate(target, Annotation(kind, operands, member, opcode))
         self.section = Section.ANNOTATIONS
 
     def _apply_group(self, to_members: bool) -> None:
         """Groups are only a shorthand, so each target gets the decorations itself."""
+        self._has_groups = True
         annotations = list(self.value().annotations or [])
         while self.cursor < self.end:
             target = self.value()
