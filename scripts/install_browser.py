@@ -22,6 +22,7 @@ ADVICE = "Install Chromium or Chrome, so that one of these is on PATH: " + ", ".
 def unpack_packages(root: Path) -> None:
     """Unpack the packages, and whichever of their dependencies this system lacks."""
     with tempfile.TemporaryDirectory() as state:
+        Path(state).chmod(0o755)  # Under root, apt downloads as another user.
         for folder in ("lists/partial", "archives/partial"):
             Path(state, folder).mkdir(parents=True)
         settings = [f"Dir::State::lists={state}/lists", f"Dir::Cache={state}", "Debug::NoLocking=1"]

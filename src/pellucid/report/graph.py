@@ -11,7 +11,8 @@ from pellucid.report.listing import Block, Section
 NODE_WIDTH = 128
 NODE_HEIGHT = 40
 COLUMN = 148
-LAYER = 66
+LANE = 12  # Between edges that run side by side.
+LAYER = 72
 MARGIN = 24
 MOST_BLOCKS = 1500  # Layout time grows faster than the graph.
 
@@ -30,7 +31,7 @@ class Node:
         numbers = [row.place[1] for row in self.block.rows if row.place is not None]
         if not numbers:
             return "no source line"
-        return f"line {numbers[0]}" if numbers[0] == numbers[-1] else f"line {numbers[0]} to {numbers[-1]}"
+        return f"line {numbers[0]}" if numbers[0] == numbers[-1] else f"line {numbers[0]} → {numbers[-1]}"
 
 
 @dataclass
@@ -88,12 +89,25 @@ def _place(blocks: list[Block], branches: dict[Pair, str]) -> tuple[dict[int, Po
     if not pairs:
         return {0: (MARGIN + COLUMN / 2, MARGIN + NODE_HEIGHT / 2)}, routes
     placed, _, _, segments = from_edges(sorted(pairs), vertex_spacing=COLUMN, dummy_size=0.1, ranking_type="up")[0]
-    left, top = min(x for _, (x, _) in placed), max(y for _, (_, y) in placed)
-    points = {
-        int(step): (x - left + MARGIN + COLUMN / 2, (top - y) / COLUMN * LAYER + MARGIN + NODE_HEIGHT / 2)
-        for step, (x, y) in placed
-    }
+    points = _squeeze({int(step): point for step, point in placed}, len(blocks))
     return points, routes | _routes([(int(start), int(end)) for start, end in segments or []], len(blocks))
+
+
+def _squeeze(points: dict[int, Point], block_count: int) -> dict[int, Point]:
+    """The layout gives a bend nearly the room of a block. This takes that back, and keeps columns and their order."""
+    columns = defaultdict(list)
+    for step, (x, y) in points.items():
+        columns[round(x)].append((step, round(y / COLUMN), (COLUMN if step < block_count else LANE) / 2))
+    top = max(layer for column in columns.values() for _, layer, _ in column)
+    taken: dict[int, float] = defaultdict(lambda: MARGIN)  # How far each layer is filled.
+    squeezed = {}
+    x = 0
+    for _, column in sorted(columns.items()):
+        x = max(x, *(taken[layer] + half for _, layer, half in column))
+        for step, layer, half in column:
+            taken[layer] = x + half
+            squeezed[step] = (x, (top - layer) * LAYER + MARGIN + NODE_HEIGHT / 2)
+    return squeezed
 
 
 def _routes(segments: list[Pair], block_count: int) -> dict[Pair, list[int]]:

@@ -7,6 +7,7 @@ Sets of variables are the bits of an int, since a shader can have thousands of b
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
+from functools import lru_cache
 
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.debuginfo.metadata import name_of, parent_scope
@@ -83,6 +84,7 @@ class _Reader:
         self.declared: dict[Instruction | None, int] = {}  # The variables of each lexical scope; None has the globals.
         self.in_scope: dict[Instruction | None, int] = {}
         self.pieces: dict[int, dict[tuple[int, ...], Fraction]] = {}
+        self.shares: dict[int, Fraction] = {}  # The sum of each variable's pieces.
         self.whole = self.partial = self.in_memory = 0
         memory = self._find_globals(module, catalogue)
         is_entry = any(entry.function is function for entry in module.entry_points)
@@ -162,15 +164,14 @@ class _Reader:
             return
         bit = self.bits[record]
         path = tuple(index.number for index in record.path)
-        pieces = self.pieces.setdefault(bit, {})
-        if not path:
-            pieces.clear()
-        if record.value is None or record.value.opcode == Op.UNDEF:
-            pieces.pop(path, None)
-            pieces.pop((), None)
-        else:
+        if not path or bit not in self.pieces:
+            self.pieces[bit], self.shares[bit] = {}, Fraction(0)
+        pieces = self.pieces[bit]
+        self.shares[bit] -= pieces.pop(path, 0)
+        if record.value is not None and record.value.opcode != Op.UNDEF:
             pieces[path] = _share_of(record.variable.declaration.operands[Operand.TYPE], path)
-        self.whole = self.whole | bit if sum(pieces.values()) >= 1 else self.whole & ~bit
+            self.shares[bit] += pieces[path]
+        self.whole = self.whole | bit if self.shares[bit] >= 1 else self.whole & ~bit
         self.partial = self.partial | bit if pieces else self.partial & ~bit
         self.in_memory = self.in_memory | bit if record.is_memory else self.in_memory & ~bit
 
@@ -185,7 +186,12 @@ def _share_of(debug_type: Instruction, path: tuple[int, ...]) -> Fraction:
             share /= max(debug_type.operands[1].number, 1)
             debug_type = debug_type.operands[0]
         elif debug_type.opcode == Debug.TYPE_COMPOSITE:
-            members = [node for node in debug_type.operands[FIRST_MEMBER:] if node.opcode == Debug.TYPE_MEMBER]
+            members = _members_of(debug_type)
             share /= max(len(members), 1)
             debug_type = members[index].operands[Operand.TYPE] if index < len(members) else debug_type
     return share
+
+
+@lru_cache(maxsize=64)
+def _members_of(composite: Instruction) -> list[Instruction]:
+    return [node for node in composite.operands[FIRST_MEMBER:] if node.opcode == Debug.TYPE_MEMBER]
