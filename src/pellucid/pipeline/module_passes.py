@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.passes.calls.dont_inline import remove_dont_inline
 from pellucid.passes.control.sinking import sink_loads
+from pellucid.passes.control.unreachable_in_loops import break_instead_of_unreachable
 from pellucid.passes.module.amd_extensions import replace_amd_extensions
 from pellucid.passes.module.canonical_ids import canonicalize_ids
 from pellucid.passes.module.capabilities import trim_capabilities
@@ -118,6 +119,12 @@ MODULE_PASSES: Final = [
         "Moves loads and access chains into the branches that use them.",
         ["code-sink"],
         on_module=sink_loads,
+    ),
+    Pass(
+        "workaround-1209",
+        "Turns OpUnreachable in a loop into a break, for drivers that mishandle it.",
+        ["workaround-1209"],
+        on_function=break_instead_of_unreachable,
     ),
     Pass("remove-dont-inline", "Clears DontInline on functions.", ["remove-dont-inline"], on_module=remove_dont_inline),
 ]

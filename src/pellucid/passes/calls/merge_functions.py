@@ -22,7 +22,7 @@ def merge_identical_functions(editor: Editor) -> None:
     order = CallOrder(module, roots + module.bodies())
     first_with: dict[tuple[int, ...], Function] = {}
     merged: set[Function] = set()
-    for function in order.bottom_up:
+    for function in _leaves_first(order):
         if function in named or function.frozen or not function.blocks or not _is_only_called(function):
             continue
         if any(callee not in merged for callee in order.callees[function]):
@@ -38,6 +38,14 @@ def merge_identical_functions(editor: Editor) -> None:
         editor.replace_uses(function, first)
         editor.erase(function)
     module.functions = [function for function in module.functions if not function.erased]
+
+
+def _leaves_first(order: CallOrder) -> list[Function]:
+    """By height in the call graph, so that a callee has met all its twins before any caller comes up."""
+    heights: dict[Function, int] = {}
+    for function in order.bottom_up:
+        heights[function] = 1 + max([heights.get(callee, 0) for callee in order.callees[function]], default=0)
+    return sorted(order.bottom_up, key=lambda function: heights[function])
 
 
 def _is_only_called(function: Function) -> bool:

@@ -76,8 +76,8 @@ def _stable_variables(module: Module) -> set[Instruction]:
         block = variable.type.element
         while block.opcode == Op.TYPE_ARRAY or block.opcode == Op.TYPE_RUNTIME_ARRAY:
             block = block.element
-        is_uniform = variable.type.storage == StorageClass.UNIFORM and block.has(Decoration.BLOCK)
-        if is_uniform or (is_quiet and not variable.has(Decoration.ALIASED) and _is_only_read(variable)):
+        is_uniform = variable.type.storage == StorageClass.UNIFORM and not block.has(Decoration.BUFFER_BLOCK)
+        if (is_uniform or (is_quiet and not variable.has(Decoration.ALIASED))) and _is_only_read(variable):
             stable.add(variable)
     return stable
 

@@ -7,7 +7,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_3
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.module.nodes import nodes_of
+from pellucid.passes.module.contents import nodes_of
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.enums import BuiltIn, Capability, Decoration, ExecutionModel, ExecutionScope, StorageClass
 from pellucid.spirv.grammar import core_instructions, extended_instructions
@@ -30,28 +30,39 @@ _REDUCTIONS: Final = [
 def replace_amd_extensions(editor: Editor) -> None:
     """Rewrites the instructions of the ballot, GCN and trinary min-max extensions, and removes those extensions.
 
-    Subgroup instructions raise the module to SPIR-V 1.3.
+    Subgroup instructions raise the module to SPIR-V 1.3. A reduction over a workgroup has no such form, and stays.
     Debug info: the new instructions take the line of the old one, and variables keep their values.
     """
     module = editor.module
     rewriter = _Rewriter(editor)
     has_ballot = _BALLOT in module.extensions
+    removed = _EXTENSIONS
     uses_groups = False
     for node in nodes_of(module):
+        reduction = _portable_reduction(node.opcode) if has_ballot else 0
         if node.opcode == Op.EXT_INST and node.operands[0].operands[0].name in _EXTENSIONS:
             rewriter.rewrite_extended(node)
-        elif Op.GROUP_I_ADD_NON_UNIFORM_AMD <= node.opcode <= Op.GROUP_S_MAX_NON_UNIFORM_AMD:
-            rewriter.rewrite_reduction(node, Op.GROUP_I_ADD_NON_UNIFORM_AMD)
-        elif has_ballot and Op.GROUP_I_ADD <= node.opcode <= Op.GROUP_S_MAX:
-            rewriter.rewrite_reduction(node, Op.GROUP_I_ADD)
+        elif reduction and node.operands[0].is_number and node.operands[0].number == ExecutionScope.SUBGROUP:
+            rewriter.rewrite_reduction(node, reduction)
         elif has_ballot and node.opcode in core_instructions().by_value:
             uses_groups = uses_groups or "Groups" in core_instructions().by_value[node.opcode].capabilities
+            if reduction:
+                editor.remark(node, f"kept {_BALLOT} for a reduction over more than a subgroup", missed=True)
+                removed = [name for name in _EXTENSIONS if name != _BALLOT]
     if has_ballot and not uses_groups:
         module.capabilities = [capability for capability in module.capabilities if capability != Capability.GROUPS]
     before = len(module.imports) + len(module.extensions)
     module.imports = [item for item in module.imports if item.operands[0].name not in _EXTENSIONS]
-    module.extensions = [name for name in module.extensions if name not in _EXTENSIONS]
+    module.extensions = [name for name in module.extensions if name not in removed]
     editor.changes += before - len(module.imports) - len(module.extensions)
+
+
+def _portable_reduction(opcode: int) -> int:
+    """0 for an instruction that is no group reduction."""
+    for first in (Op.GROUP_I_ADD, Op.GROUP_I_ADD_NON_UNIFORM_AMD):
+        if first <= opcode < first + len(_REDUCTIONS):
+            return _REDUCTIONS[opcode - first]
+    return 0
 
 
 class _Rewriter:
@@ -64,10 +75,10 @@ class _Rewriter:
         self._anchor = self._subgroup  # The instruction being replaced.
         self._built_ins = {item.decoration(Decoration.BUILT_IN): item for item in editor.module.variables()}
 
-    def rewrite_reduction(self, reduction: Instruction, first_opcode: int) -> None:
+    def rewrite_reduction(self, reduction: Instruction, opcode: int) -> None:
         self._start(reduction)
         self._require(Capability.GROUP_NON_UNIFORM_ARITHMETIC)
-        self._editor.rewrite(reduction, _REDUCTIONS[reduction.opcode - first_opcode], reduction.operands)
+        self._editor.rewrite(reduction, opcode, reduction.operands)
 
     def rewrite_extended(self, old: Instruction) -> None:
         self._start(old)
@@ -195,7 +206,7 @@ class _Rewriter:
         tests.append(self._emit(Op.F_ORD_GREATER_THAN_EQUAL, self._bool, sizes[2], widest))
         if wants_index:
             return self._by_face(tests, [self._real(float(face)) for face in range(6)])
-        x, y, z = axes
+        x, _, z = axes
         minus_x, minus_y, minus_z = [self._emit(Op.F_NEGATE, real, axis) for axis in axes]
         across = self._by_face(tests, [minus_z, z, x, x, x, minus_x])
         down = self._by_face(tests, [minus_y, minus_y, z, minus_z, minus_y, minus_y])

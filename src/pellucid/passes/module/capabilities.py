@@ -49,6 +49,9 @@ def trim_capabilities(editor: Editor) -> None:
     for name in available:  # Such as Shader, when only Geometry implied it.
         if name in kept and name not in _with_implied(remaining):
             remaining.append(name)
+    others = [name for name in remaining if name != "GroupNonUniform"]
+    if "GroupNonUniform" in _with_implied(others):  # Compilers list it beside each capability that implies it.
+        remaining = others
     extensions = _choose_extensions(module, _with_implied(remaining), needs)
     for name in declared + module.extensions:
         if name not in remaining and name not in extensions:

@@ -9,7 +9,7 @@ from pellucid.hints import Final
 from pellucid.ir.debug import current
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Annotation, Function, Instruction, Pseudo, Type, as_type
-from pellucid.passes.module.nodes import nodes_of
+from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv.opcodes import Op
 
 # Not the scalar specialization constants: each of those is a setting of its own.
@@ -21,7 +21,7 @@ _DERIVED_CONSTANTS: Final = {
 def flatten_decorations(editor: Editor) -> None:
     """Leaves each decoration stated once, on its own target.
 
-    The reader gives a group's decorations to its targets, which may have had some of them already.
+    The reader gives a group's decorations to its targets. This removes the repeats that may leave.
     Debug info: unchanged.
     """
     for node in nodes_of(editor.module):

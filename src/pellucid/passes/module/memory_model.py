@@ -10,7 +10,7 @@ from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_3, VERSION_1_4, VERSION_1_5
 from pellucid.ir.nodes import NO_TYPE, Instruction
 from pellucid.passes.module.coherence import COHERENT, VOLATILE, Coherence
-from pellucid.passes.module.nodes import remove_decorations
+from pellucid.passes.module.contents import remove_decorations
 from pellucid.spirv.enums import (
     AddressingModel,
     Capability,

@@ -6,7 +6,7 @@ from pellucid.analysis.flow import instructions_of
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction, Type
-from pellucid.passes.module.nodes import code_of, remove_decorations
+from pellucid.passes.module.contents import code_of, remove_decorations
 from pellucid.semantics.constants import constant_of, value_of
 from pellucid.semantics.evaluation import Family, evaluate, family_of
 from pellucid.semantics.values import Caveats

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.module.nodes import nodes_of
+from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv import grammar
 from pellucid.spirv.enums import Decoration, Dim, ExecutionScope, MemoryModel, StorageClass
 from pellucid.spirv.grammar import Definition, Operand

@@ -23,6 +23,7 @@ def clamp_indices(editor: Editor) -> None:
     """Clamps each index of each access chain, read as signed, to the first and last element.
 
     Requires: a shader with logical addressing, in which every bound can be known. Any other is refused.
+    The exception is an untyped runtime array outside a block, such as a descriptor heap, which gets a remark.
     Debug info: the clamps take the line of their access chain, and variables keep the unclamped index.
     """
     module = editor.module
@@ -63,7 +64,8 @@ def _clamp_chain(editor: Editor, chain: Instruction) -> None:
         if indexed.count > 0:
             clamped = _clamp_to_count(editor, chain, index, indexed.count)
         else:
-            clamped = _clamp_to_length(editor, chain, index, _length(editor, chain, position, indexed))
+            length = _length(editor, chain, position, indexed)
+            clamped = index if length is None else _clamp_to_length(editor, chain, index, length)
         if index.has(Decoration.NON_UNIFORM) and clamped.block is not None:
             editor.decorate(clamped, Decoration.NON_UNIFORM)
         editor.set_operand(chain, position, clamped)
@@ -101,7 +103,7 @@ def _clamp_to_length(editor: Editor, chain: Instruction, index: Instruction, len
     return editor.insert(chain, Glsl.S_CLAMP, common, [index, module.scalar(common, 0), last])
 
 
-def _length(editor: Editor, chain: Instruction, position: int, indexed: Type) -> Instruction:
+def _length(editor: Editor, chain: Instruction, position: int, indexed: Type) -> Instruction | None:
     """The number of elements that the index at `position` chooses from, where only the device knows it."""
     module = editor.module
     word = module.integer_type(32, False)
@@ -111,7 +113,10 @@ def _length(editor: Editor, chain: Instruction, position: int, indexed: Type) ->
         raise _refusal(chain, f"an access chain indexes an {opcode_name(indexed.opcode)}")
     if not is_access_chain(chain):
         if position != 3 or chain.operands[0].opcode != Op.TYPE_STRUCT:
-            raise _refusal(chain, "an untyped access chain does not start at the block of its runtime array")
+            editor.remark(
+                chain, "left an index unclamped: its untyped array has no block to give a length", missed=True
+            )
+            return None
         member = module.literal(chain.operands[2].number)
         return editor.insert(chain, Op.UNTYPED_ARRAY_LENGTH_KHR, word, [*chain.operands[:2], member])
     block = root_of(chain)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.typing_rules import type_fault
 from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.constants import constant_of, value_of
-from pellucid.semantics.evaluation import evaluate
+from pellucid.semantics.evaluation import can_evaluate, evaluate
 from pellucid.semantics.values import Caveats, Value
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.grammar import enumerant_name
@@ -113,6 +114,9 @@ def fold_constants(editor: Editor) -> None:
 def _result_of(module: Module, operation: Instruction) -> Instruction | None:
     opcode = operation.operands[0].number
     operands = operation.operands[1:]
+    # The verifier does not check the types inside these operations.
+    if not can_evaluate(opcode) or type_fault(module.make(opcode, operation.type, operands), None):
+        return None
     if opcode == Op.COMPOSITE_EXTRACT:
         # The other members may still be open to specialization.
         member: Instruction | None = operands[0]

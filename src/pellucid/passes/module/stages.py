@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.errors import UnsupportedError, UsageError
+from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_3, Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
-from pellucid.passes.module.nodes import code_of
+from pellucid.passes.module.contents import code_of
 from pellucid.spirv.enums import Capability, ExecutionMode, ExecutionModel
 from pellucid.spirv.grammar import opcode_name
 from pellucid.spirv.layout import instruction_class
@@ -20,6 +20,10 @@ _DERIVATIVE_MODES: Final = [ExecutionMode.DERIVATIVE_GROUP_QUADS_KHR, ExecutionM
 _MODELS_WITHOUT_BARRIERS: Final = [  # Before SPIR-V 1.3.
     ExecutionModel.VERTEX, ExecutionModel.TESSELLATION_EVALUATION, ExecutionModel.GEOMETRY, ExecutionModel.FRAGMENT,
 ]  # fmt: skip
+_REPACKING: Final = (
+    "OpTrace", "OpExecuteCallable", "OpReportIntersection", "OpReorderThread", "OpHitObjectTrace",
+    "OpHitObjectExecute", "OpHitObjectReorder",
+)  # fmt: skip
 _CONSPICUOUS_BITS: Final = 0xDEADBEEF_DEADBEEF
 
 
@@ -40,7 +44,8 @@ def replace_invalid_opcodes(editor: Editor) -> None:
     has_barriers = module.version >= VERSION_1_3 or models[0] not in _MODELS_WITHOUT_BARRIERS
     for instruction in code_of(module):
         opcode = instruction.opcode
-        if has_barriers if opcode == Op.CONTROL_BARRIER else has_derivatives or not _needs_derivatives(opcode):
+        is_valid = has_barriers if opcode == Op.CONTROL_BARRIER else has_derivatives or not _needs_derivatives(opcode)
+        if is_valid:
             continue
         editor.remark(instruction, f"removed an {opcode_name(opcode)}, which this stage cannot run")
         if instruction.type is NO_TYPE:
@@ -64,7 +69,7 @@ def _conspicuous(module: Module, result_type: Type) -> Instruction:
 def modify_maximal_reconvergence(editor: Editor, argument: str) -> None:
     """Adds the MaximallyReconvergesKHR mode to every entry point, or removes it.
 
-    Requires: to add it, control flow that joins only where a construct says so. Any other is refused.
+    An entry point on which the mode would be invalid, such as one that traces rays, gets a remark instead.
     Debug info: unchanged.
     """
     if argument not in ("add", "remove"):
@@ -76,24 +81,36 @@ def modify_maximal_reconvergence(editor: Editor, argument: str) -> None:
         module.modes = [mode for mode in module.modes if mode.operands[1] is not wanted]
         module.extensions = [name for name in module.extensions if name != _RECONVERGENCE]
         return
-    entries = list({entry.function: None for entry in module.entry_points})
-    for function in CallOrder(module, entries).bottom_up:
-        _prepare_branches(editor, function)
     marked = {mode.operands[0] for mode in module.modes if mode.operands[1] is wanted}
-    for function in entries:
-        if function not in marked:
-            module.modes.append(module.make(Op.EXECUTION_MODE, NO_TYPE, [function, wanted]))
-            module.require_extension(_RECONVERGENCE)
-            module.require_capability(Capability.SHADER)
+    for entry in module.entry_points:
+        if entry.function in marked:
+            continue
+        functions = CallOrder(module, [entry.function]).bottom_up
+        obstacle = _obstacle_to_reconvergence(functions)
+        if obstacle:
+            editor.remark(entry.function, f"`{entry.name}` cannot reconverge maximally: {obstacle}", missed=True)
+            continue
+        for function in functions:
+            _separate_targets(editor, function)
+        marked.add(entry.function)
+        module.modes.append(module.make(Op.EXECUTION_MODE, NO_TYPE, [entry.function, wanted]))
+        module.require_extension(_RECONVERGENCE)
+        module.require_capability(Capability.SHADER)
 
 
-def _prepare_branches(editor: Editor, function: Function) -> None:
-    """The mode forbids a branch with two equal targets, and joins that no construct declares."""
-    for block in list(blocks_in_order(function)):
-        if len(block.predecessors) > 1 and not _may_join(block):
-            line = block.body_start.line
-            cause = "--modify-maximal-reconvergence=add needs paths to join only at merge, continue and case blocks"
-            raise UnsupportedError(cause, "" if line is None else f"compiled from {line}")
+def _obstacle_to_reconvergence(functions: list[Function]) -> str:
+    for function in functions:
+        for block in blocks_in_order(function):
+            if len(block.predecessors) > 1 and not _may_join(block):
+                return "its paths join where no construct says so"
+            for instruction in block.instructions():
+                if instruction.opcode > Op.PTR_DIFF and opcode_name(instruction.opcode).startswith(_REPACKING):
+                    return f"{opcode_name(instruction.opcode)} regroups its invocations"
+    return ""
+
+
+def _separate_targets(editor: Editor, function: Function) -> None:
+    """The mode forbids a conditional branch with two equal targets."""
     for block in list(function.blocks):
         if block.terminator.opcode == Op.BRANCH_CONDITIONAL and block.successors[0] is block.successors[1]:
             if block.merge is None or block.continue_target is not None:

@@ -16,6 +16,7 @@ from pellucid.passes.scalar.rules.table import RuleTable
 
 _TABLE: Final = RuleTable(
     [
+        Rule("IMul(x, 1) -> x"),
         Rule("IMul(x, c) -> ShiftLeft(x, FindILsb(c)) if IsPowerOfTwo(c)"),
         *[rule for rule in INTEGER_RULES if " if IsPowerOfTwo(c)" in rule.text],
     ]
