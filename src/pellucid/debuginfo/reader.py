@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.debuginfo.metadata import parent_scope
 from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, OPENCL_SET, SHADER_SET_PREFIX, Debug, Operand
-from pellucid.debuginfo.repair import separate_memory_from_values
+from pellucid.debuginfo.repair import carry_scopes_forward, separate_memory_from_values
 from pellucid.ir.debug import CallSite, Line, Record, Scope, Variable
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction
@@ -167,7 +167,7 @@ class DebugReader(Reader):
         record = Record(None, None, path, value)
         record.line = self.line
         record.scope = self.scope
-        record.is_memory = declares
+        record.is_memory = record.is_declaration = declares
         for operation in expression.operands:
             # No debugger evaluates an expression, so all but a plain dereference mean "unavailable".
             if len(expression.operands) == 1 and operation.operands and operation.operands[0].number == DEREF:
@@ -226,6 +226,7 @@ class DebugReader(Reader):
                     record.is_memory = True
         if self._records:
             separate_memory_from_values(self._records)
+            carry_scopes_forward(function)
         self._waiting = {}
         self._variables = {}
         self._records = []

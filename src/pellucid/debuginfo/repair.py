@@ -1,15 +1,33 @@
-"""Repairs what front ends hand us: a variable that is both declared in memory and given values."""
+"""Repairs what front ends hand us."""
 
 from __future__ import annotations
 
-from pellucid.ir.debug import Record, Variable, prepend_record
-from pellucid.ir.nodes import Instruction
+from pellucid.ir.debug import Record, Scope, Variable, prepend_record, records_before
+from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, root_of
 from pellucid.spirv.opcodes import Op
 
 
+def carry_scopes_forward(function: Function) -> None:
+    """A block that has code but states no scope goes on in the scope of the block above, unless that is inlined."""
+    above: Scope | None = None
+    for block in function.blocks:
+        last = block.terminator
+        if last.scope is not None:
+            above = last.scope if last.scope.site is None else None
+        elif above is not None and block.first is not last:
+            instructions = block.instructions()
+            if any(instruction.scope is not None for instruction in instructions):
+                above = None
+                continue
+            for instruction in instructions:
+                instruction.scope = above
+                for record in records_before(instruction):
+                    record.scope = record.scope or above
+
+
 def separate_memory_from_values(records: list[Record]) -> None:
-    """Turns each store to the memory of such a variable into a record, and drops the declaration."""
+    """For a variable that is both declared and given values: each store becomes a record, and the declaration goes."""
     given_values: set[Variable | None] = {
         record.variable for record in records if not record.is_memory and record.value is not None
     }

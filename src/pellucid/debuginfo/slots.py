@@ -87,6 +87,7 @@ class Assignments:
         self._parameters = set(function.parameters)
         self._path: list[int] = []
         self._is_exact = True
+        self._keeps_every_stop = not module.debug.trims_metadata
 
     def build(self) -> None:
         steps: list[Step] = []
@@ -105,11 +106,31 @@ class Assignments:
             if step.record.pointer is not None and self._memories:
                 self._aim_at_memory(step, step.record.pointer)
         aimed = [step for step in steps if step.slot is not None]
+        if self._memories and self._keeps_every_stop:
+            aimed = self._declare_before_stores(aimed)
         for step in aimed:
             if step.slot is not None:
                 self._assign(step, step.slot, step.value)
         for step in aimed:
             self._finish(step)
+
+    def _declare_before_stores(self, steps: list[Step]) -> list[Step]:
+        """DXC declares a variable after its first store. Declared earlier, it gets that value at the store's line."""
+        groups: list[list[Step]] = []
+        first_stores: dict[tuple[Block, Instruction], list[Step]] = {}
+        for step in steps:
+            record = step.record
+            group: list[Step] | None = None
+            if record.is_declaration and record.is_memory and record.value is not None:
+                group = first_stores.get((step.anchor.parent, self._locate(record.value)))
+            if group is not None and group[-1].record.scope is record.scope:
+                step.anchor = group[-1].anchor
+                group.insert(len(group) - 1, step)
+                continue
+            groups.append([step])
+            if record.pointer is not None:
+                first_stores.setdefault((step.anchor.parent, self._locate(record.pointer)), groups[-1])
+        return [step for group in groups for step in group]
 
     def _aim_at_variable(self, step: Step, variable: Variable) -> None:
         slot = self.variables.get(variable)

@@ -187,9 +187,13 @@ class DebugWriter(Writer):
         self._write_statements(display.statements_for(scope), None, None)
 
     def _write_statements(self, statements: list[Statement], scope: Scope | None, line: Line | None) -> None:
-        """A record with a line is a stop. Only the assignment itself, in its variable's own scope, may make one."""
+        """A record with a line is a stop. Only the assignment itself may make one, and only in its own frame."""
         for statement in statements:
-            stops = line is not None and (scope is None or statement.scope is scope)
+            stops = line is not None and (
+                scope is None
+                or statement.scope is scope
+                or (not self._is_frugal and statement.scope.site is scope.site)
+            )
             in_force = self._scope
             if statement.scope is not in_force:
                 self._set_scope(statement.scope)

@@ -84,6 +84,7 @@ class Record:
         self.path = path
         self.value = value
         self.is_memory = False
+        self.is_declaration = False  # Unlike a dereferenced value, it also speaks for the stores before it.
         self.line: Line | None = None
         self.scope: Scope | None = None
         self.next: Record | None = None
@@ -91,6 +92,7 @@ class Record:
     def copy(self) -> Record:
         twin = Record(self.variable, self.pointer, self.path, self.value)
         twin.is_memory = self.is_memory
+        twin.is_declaration = self.is_declaration
         twin.line = self.line
         twin.scope = self.scope
         return twin
