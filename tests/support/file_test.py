@@ -15,9 +15,11 @@ from filecheck.parser import Parser
 
 from pellucid.errors import PellucidError
 from support.lavapipe import assert_same_results
-from support.tools import ToolError, compile_file, disassemble, validate
+from support.tools import ToolError, compile_file, disassemble, validate, with_source_names
 
-DIRECTIVE = re.compile(r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE)(?:\((.+?)\))?(?::(.*)| *)$")
+DIRECTIVE = re.compile(
+    r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE|SOURCE-NAMES)(?:\((.+?)\))?(?::(.*)| *)$"
+)
 CHECK_LINE = re.compile(r"(?:;|//) *([A-Z][\w-]*?)(?:-(?:NEXT|NOT|DAG|SAME|LABEL|EMPTY|COUNT-\d+))?(?:\{LITERAL\})?:")
 
 Optimizer = Callable[[bytes, str], bytes]
@@ -105,7 +107,8 @@ class FileTest:
             assert expected in message
 
     def check_output(self, run: Run, module: bytes, output: bytes) -> None:
-        text = disassemble(output)
+        named = with_source_names(output, self.path.read_text("utf-8")) if "SOURCE-NAMES" in self.settings else output
+        text = disassemble(named)
         if complaint := self.validator_complaint(output) or self.filecheck_complaint(run, text):
             raise AssertionError(f"after `{run.flags}`: {complaint}\n{text}")
         if "EXECUTE" in self.settings:

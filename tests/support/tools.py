@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -61,6 +62,17 @@ def assemble(text: str, environment: str = DEFAULT_ENVIRONMENT, flags: Sequence[
 
 def disassemble(module: bytes, *flags: str) -> str:
     return run_tool("spirv-dis", *flags, "-", data=module).decode(errors="replace")
+
+
+def with_source_names(module: bytes, text: str) -> bytes:
+    """For spirv-dis alone: names each id as `text` does. spirv-as numbers ids in the order that it meets them."""
+    code = re.sub(r'"[^"]*"|;.*', "", text)
+    code = re.sub(r"(%\w+) = (Op(?!Type)\w+ %\w+)", r"\2 \1", code)  # A result comes after its type.
+    names = b""
+    for number, name in enumerate(dict.fromkeys(re.findall(r"%(\w+)", code)), 1):
+        padded = name.encode().ljust(len(name) // 4 * 4 + 4, b"\0")
+        names += struct.pack("<HHI", 5, 2 + len(padded) // 4, number) + padded
+    return module[:20] + names + module[20:]
 
 
 def validate(module: bytes, environment: str | None = None, flags: Sequence[str] = ()) -> None:
