@@ -3,6 +3,7 @@
 PELLUCID_COMPILE=0 skips compilation. PELLUCID_COMPILE=1 makes a missing compiler an error.
 """
 
+import ast
 import os
 import sys
 import tempfile
@@ -16,6 +17,9 @@ from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = Path("src/pellucid")
 COMPILED_LAYERS = ["spirv", "ir", "semantics", "analysis", "debuginfo", "passes", "pipeline"]
+# These are compiled with all that they import at the top, from the layers above. Rare passes stay interpreted:
+# compiling them would double the time that installing takes, and each run would have to load them.
+COMPILED_ROOTS = ["cli.opt", "pipeline.narrow_passes"]
 LONGEST_SHEBANG = 120
 
 
@@ -53,6 +57,21 @@ def can_build_extensions() -> bool:
     return True
 
 
+def files_to_compile() -> set[Path]:
+    found: set[Path] = set()
+    names = list(COMPILED_ROOTS)
+    while names:
+        file = PACKAGE / f"{names.pop().replace('.', '/')}.py"
+        if file.exists() and file not in found:
+            found.add(file)
+            for statement in ast.parse(file.read_bytes()).body:
+                if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("pellucid."):
+                    module = str(statement.module).removeprefix("pellucid.")
+                    if module.partition(".")[0] in COMPILED_LAYERS:
+                        names += [module, *(f"{module}.{alias.name}" for alias in statement.names)]
+    return found
+
+
 def extensions() -> list[Extension]:
     wanted = os.environ.get("PELLUCID_COMPILE")
     # An editable install would leave binaries in src/ that hide every later edit.
@@ -67,9 +86,7 @@ def extensions() -> list[Extension]:
 
     from mypyc.build import mypycify
 
-    files = [file for layer in COMPILED_LAYERS for file in (PACKAGE / layer).rglob("*.py")]
-    files += PACKAGE.glob("cli/opt.py")
-    paths = sorted(str(file) for file in files if file.name != "__init__.py")
+    paths = sorted(str(file) for file in files_to_compile())
     # Neither mypy's strict checks nor a newer C compiler's warnings are a reason to fail an installation.
     modules = mypycify(
         ["--config-file=", *paths], opt_level="2", debug_level="0", multi_file=True, group_name="pellucid_native"
