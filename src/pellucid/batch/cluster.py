@@ -1,31 +1,43 @@
-"""Connects to a Dask cluster, and makes sure that it runs our version."""
+"""Connects the command to a Dask cluster, and makes sure that it runs our version."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future, InvalidStateError
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from pellucid.batch.tasks import other_version
 from pellucid.errors import PellucidError, UsageError
 from pellucid.version import VERSION
 
+WATCH_SECONDS = 0.1
+
 
 class ClusterExecutor(Executor):
-    """Dask cancels the tasks of a scheduler that it has lost, but still accepts new ones, which never end."""
+    """Dask's executor, except that losing the scheduler fails the tasks. Dask would leave some pending for ever."""
 
     def __init__(self, client: Any, address: str) -> None:
-        self._client = client
-        self._address = address
         self._executor: Executor = client.get_executor(pure=False)
+        self._answers: list[Future[Any]] = []
+        self._is_over = threading.Event()
+        threading.Thread(target=self._watch, args=(client, address), daemon=True).start()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        try:
-            return self._executor.submit(function, *arguments, **keywords)
-        finally:
-            # Asked afterwards, so that a loss in between cannot go unseen.
-            if self._client.status != "running":
-                raise _lost(self._address)
+        answer = self._executor.submit(function, *arguments, **keywords)
+        self._answers = [*(other for other in self._answers if not other.done()), answer]
+        return answer
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._is_over.set()
+
+    def _watch(self, client: Any, address: str) -> None:
+        is_lost = False
+        while not self._is_over.wait(WATCH_SECONDS):
+            is_lost = is_lost or client.status != "running"
+            for answer in self._answers if is_lost else []:
+                with suppress(InvalidStateError):
+                    answer.set_exception(_lost(address))
 
 
 @contextmanager
@@ -41,8 +53,7 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
     if not address:
         # Dask would start a cluster of its own.
         raise UsageError("--scheduler needs an address, such as tcp://HOST:8786")
-    # It would log a traceback for what we report in one line.
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    logging.disable()  # Dask and its event loop would log tracebacks for what the command reports in one line.
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -70,7 +81,8 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
                 raise _missing(f"the worker {worker}")
             if its_version != VERSION:
                 raise other_version(f"the worker {worker}", its_version, VERSION)
-        yield ClusterExecutor(client, address), threads
+        with ClusterExecutor(client, address) as executor:
+            yield executor, threads
 
 
 def _lost(address: str) -> PellucidError:
