@@ -32,7 +32,8 @@ def describe_setting(commands: Path, cores: int) -> str:
     mesa = [path.name.split("-")[2] for prefix in prefixes() for path in prefix.glob("conda-meta/mesa-lavapipe-*")]
     return (
         f"Measured by `make bench` on {cores} cores of {processor[1] if processor else platform.machine()} with "
-        f"{memory:.0f} GiB, under {platform.system()}:\n{version(commands / 'pellucid')} on {version(commands / 'python')}, "
+        f"{memory:.0f} GiB, under {platform.system()}:\n"
+        f"{version(commands / 'pellucid')} on {version(commands / 'python')}, "
         f"{' '.join(version(find_tool('spirv-opt')).split()[:2])}, and lavapipe{f' {mesa[0]}' if mesa else ''}."
     )
 
@@ -50,7 +51,7 @@ def run_all(commands: Path, scratch: Path, is_quick: bool) -> Results:
     announce("programs")
     programs = [workloads.program(source) for source in sources]
     announce("big shaders")
-    sizes = {family: 2 for family in list(USUAL_SIZES)[:2]} if is_quick else USUAL_SIZES
+    sizes = dict.fromkeys(list(USUAL_SIZES)[:2], 2) if is_quick else USUAL_SIZES
     families, larger = map(list, zip(*(workloads.family(family, size) for family, size in sizes.items())))
     announce("batch and start-up")
     batch = workloads.batch(sources, 4, cores) if is_quick else workloads.batch(RUNNABLE_SHADERS, BATCH_MODULES, cores)
