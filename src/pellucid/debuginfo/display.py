@@ -127,7 +127,7 @@ class Display:
     def _lives_in_memory(self, shown: Shown) -> bool:
         slots = list(shown.instances.values())
         if len(slots) == 1 and slots[0].example is UNAVAILABLE and not self._debug.uses_literals:
-            slots = slots[0].children
+            slots = [member for member in slots[0].children if member.example is not UNAVAILABLE or member.children]
         return (
             bool(slots)
             and all(_is_one_variable(slot) for slot in slots)

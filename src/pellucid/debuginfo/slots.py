@@ -185,6 +185,8 @@ class Assignments:
 
     def _memory_binding(self, step: Step, slot: Slot, pointer: Instruction) -> Instruction | None:
         root = self._locate(pointer)
+        if root.opcode == Op.UNDEF:  # A member of a split variable that nothing accesses.
+            return None
         if not root.erased:
             live = root if self._is_exact and not self._path else current(pointer)
             if root.misses_stores or live.erased or not self._is_at_hand(live, step.anchor):

@@ -165,11 +165,13 @@ class Writer(Encoder):
         if block.label.name is not None or block.label.annotations is not None:
             self.describe(block.label)
         body = block.body_start
+        edges: list[int] = []
         instruction = block.first
         while instruction is not None and instruction is not body:
             self.set_core_line(instruction.line)
             if instruction.opcode == Op.PHI:
-                self._write_phi(instruction, block)
+                edges = edges or _edges_in_file_order(block)
+                self._write_phi(instruction, block, edges)
             else:
                 self.put_instruction(instruction)
             instruction = instruction.next
@@ -183,12 +185,12 @@ class Writer(Encoder):
             instruction = instruction.next
         self.line = None
 
-    def _write_phi(self, phi: Instruction, block: Block) -> None:
+    def _write_phi(self, phi: Instruction, block: Block, edges: list[int]) -> None:
         words = self.words
         start = self.begin()
         words.append(self.id_of(phi.type))
         words.append(self.id_of(phi))
-        for index in range(len(phi.operands)):
+        for index in edges:
             words.append(self.id_of(phi.operands[index]))
             words.append(self.id_of(block.predecessors[index].label))
         self.end(start, Op.PHI)
@@ -214,6 +216,14 @@ class Writer(Encoder):
         if branch.opcode == Op.BRANCH_CONDITIONAL and len(branch.operands) > 1:
             self.put_operands(branch.operands[1:])
         self.end(start, branch.opcode)
+
+
+def _edges_in_file_order(block: Block) -> list[int]:
+    """The reader lists predecessors this way, so a module that is written again comes out the same."""
+    sources = block.predecessors
+    if len(sources) == 2:
+        return [0, 1] if sources[0].index < sources[1].index else [1, 0]
+    return [edge for _, edge in sorted([(source.index, edge) for edge, source in enumerate(sources)])]
 
 
 def _needs(node: Instruction) -> list[Instruction]:

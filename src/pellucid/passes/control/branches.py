@@ -18,8 +18,12 @@ def fold_branches(editor: Editor, function: Function) -> None:
     """
     headers: list[Block] = []
     cut_off: list[Block] = []
+    dead: set[Block] = set()
     for block in blocks_in_order(function):
-        taken = taken_successor(block) if block.reachable else None
+        if not block.reachable or (cut_off and not _can_still_enter(editor, block, dead)):
+            dead.add(block)
+            continue
+        taken = taken_successor(block)
         if taken is None:
             continue
         cut_off.extend([successor for successor in block.successors if successor is not taken])
@@ -39,10 +43,21 @@ def fold_branches(editor: Editor, function: Function) -> None:
                 editor.replace(phi, phi.operands[0])
     if headers:
         blocks_in_order(function)
+        heirs: dict[Block, Block] = {}
         for header in reversed(headers):
             if not header.erased and header.merge is not None:
-                _dissolve(editor, header, header.merge)
+                _dissolve(editor, header, header.merge, heirs)
         remove_unreachable_blocks(editor, function)
+
+
+def _can_still_enter(editor: Editor, block: Block, dead: set[Block]) -> bool:
+    """If only one way in is left, the phis go at once, since the branches further down may test them."""
+    live = [source for source in block.predecessors if source.reachable and source not in dead]
+    if len(live) == 1 and live[0].index < block.index:
+        edge = block.predecessor_index(live[0])
+        for phi in block.phis():
+            editor.replace(phi, phi.operands[edge])
+    return any(not block.dominates(source) for source in live)
 
 
 def taken_successor(block: Block) -> Block | None:
@@ -79,12 +94,12 @@ def _truth_of(condition: Instruction) -> int:
     return condition.number ^ flip if condition.is_number else -1
 
 
-def _dissolve(editor: Editor, header: Block, merge: Block) -> None:
+def _dissolve(editor: Editor, header: Block, merge: Block, heirs: dict[Block, Block]) -> None:
     """Inner constructs have been settled, so a header without a merge block no longer counts as one."""
     has_conditional_break = False
     for source in merge.predecessors:
-        if source is not header:
-            if source.merge is not None or _construct_around(source) is not header:
+        if source is not header and source.index < merge.index:  # The merge block may head a loop.
+            if source.merge is not None or _construct_around(source, heirs) is not header:
                 return
             has_conditional_break = has_conditional_break or len(source.successors) > 1
     heir = _first_conditional_break(header, merge) if has_conditional_break else None
@@ -92,12 +107,14 @@ def _dissolve(editor: Editor, header: Block, merge: Block) -> None:
     editor.jump(header, header.successors[0])
     if heir is not None:
         editor.set_merge(heir, merge, None, control)
+        heirs[header] = heir
 
 
-def _construct_around(block: Block) -> Block | None:
+def _construct_around(block: Block, heirs: dict[Block, Block]) -> Block | None:
     around = block.construct
     while around is not None and around.merge is None:
-        around = around.construct
+        heir = heirs.get(around)
+        around = heir if heir is not None and heir.index < block.index else around.construct
     block.construct = around
     return around
 

@@ -87,8 +87,10 @@ class _Unification:
         editor = self.editor
         merge = header.merge
         assert merge is not None
-        is_left_normally = bool(merge.predecessors)
-        check = editor.gather(merge, list(merge.predecessors))
+        # If the merge block heads a loop, its back edge stays.
+        sources = [source for source in merge.predecessors if source.index < merge.index]
+        is_left_normally = bool(sources)
+        check = editor.gather(merge, sources)
         editor.set_merge(header, check, header.continue_target, header.control)
         if is_left_normally:
             returned = editor.insert_at_end(check, Op.LOAD, editor.module.bool_type(), [self._flag()])

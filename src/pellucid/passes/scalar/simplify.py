@@ -177,7 +177,9 @@ class _Sweep:
         opcode = instruction.opcode
         jobs = self.jobs
         if opcode == Op.PHI:
-            return self._simplify_phi(instruction) if jobs & RULES else None
+            return self._simplify_phi(instruction) if jobs & (RULES | NUMBERING) else None
+        if opcode == Op.COPY_OBJECT and not jobs & COMPOSITES and jobs & NUMBERING:
+            return simplify_composite(self.editor, instruction)
         if opcode == Op.LOAD:
             is_known = jobs & RULES and self.memory.is_read_only(instruction.operands[0])
             return loaded_constant(self.editor, instruction) if is_known else None
