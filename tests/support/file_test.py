@@ -5,7 +5,8 @@ import re
 import shlex
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from filecheck.finput import FInput
@@ -14,15 +15,28 @@ from filecheck.options import Options
 from filecheck.parser import Parser
 
 from pellucid.errors import PellucidError
+from pellucid.execute.comparison import compare
+from pellucid.execute.same_code import compare_code
 from support.lavapipe import assert_same_results
 from support.tools import ToolError, compile_file, disassemble, validate, with_source_names
 
 DIRECTIVE = re.compile(
-    r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE|SOURCE-NAMES)(?:\((.+?)\))?(?::(.*)| *)$"
+    r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE|PROMISES|SOURCE-NAMES)(?:\((.+?)\))?(?::(.*)| *)$"
 )
 CHECK_LINE = re.compile(r"(?:;|//) *([A-Z][\w-]*?)(?:-(?:NEXT|NOT|DAG|SAME|LABEL|EMPTY|COUNT-\d+))?(?:\{LITERAL\})?:")
 
 Optimizer = Callable[[bytes, str], bytes]
+
+
+def _optimize_with(optimize: Optimizer, flags: str, module: bytes) -> bytes:
+    return optimize(module, flags)
+
+
+def assert_promises_kept(module: bytes, output: bytes, optimize: Callable[[bytes], bytes]) -> None:
+    verdict = compare(module, output)
+    assert not verdict.unjudged
+    assert [str(fault) for fault in verdict.faults] == []
+    assert compare_code(module, optimize, output) is None
 
 
 @dataclass
@@ -49,6 +63,9 @@ class FileTest:
                 prefixes_found.add(check[1])
         assert test.runs, "the file has no RUN line"
         prefixes_used = {prefix for run in test.runs if not run.errors for prefix in run.prefixes}
+        if "PROMISES" in test.settings and not prefixes_found:
+            test.runs = [replace(run, prefixes=[]) for run in test.runs]
+            return test
         assert prefixes_used <= prefixes_found, f"the file has no line for {sorted(prefixes_used - prefixes_found)}"
         # This catches a misspelt suffix, such as CHECK-NXT, which filecheck would pass over.
         unused = [prefix for prefix in prefixes_found - prefixes_used if prefix.startswith(("CHECK", *prefixes_used))]
@@ -76,7 +93,10 @@ class FileTest:
             if run.errors:
                 self.expect_refusal(run, module, optimize)
             else:
-                self.check_output(run, module, optimize(module, run.flags))
+                output = optimize(module, run.flags)
+                self.check_output(run, module, output)
+                if "PROMISES" in self.settings:
+                    assert_promises_kept(module, output, partial(_optimize_with, optimize, run.flags))
 
     def compile(self) -> bytes:
         flags, environment = shlex.split(self.settings.get("COMPILE", "")), self.settings.get("ENV")
@@ -115,6 +135,8 @@ class FileTest:
             assert_same_results(module, output, allow_rounding=self.settings["EXECUTE"] == "allow-rounding")
 
     def filecheck_complaint(self, run: Run, text: str) -> str:
+        if not run.prefixes:
+            return ""
         options = Options(str(self.path), check_prefixes=run.prefixes)
         matcher = Matcher(options, FInput("output", text), Parser.from_opts(options))
         matcher.stderr = said = io.StringIO()

@@ -218,6 +218,8 @@ class DebugReader(Reader):
                 storage = value.type.storage
                 if storage < 0:
                     record.is_memory = False
+                    if record.is_declaration:
+                        record.line = None  # It is written as a value, and no debugger stops at a declaration.
                 elif (
                     value.opcode == Op.VARIABLE
                     and storage == StorageClass.FUNCTION

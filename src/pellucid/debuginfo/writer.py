@@ -49,6 +49,7 @@ class DebugWriter(Writer):
         self._scope: Scope | None = None
         self._line_leaks = False  # A debugger that reads down the file still has the last block's line.
         self._block_is_bare = False  # Nothing has said yet which line this block starts with.
+        self._follows_call = False  # Coming back from a call is a new stop, even on the same line.
         self._outermost: Scope | None = None
         self._final: Instruction | None = None
         self._display: Display | None = None
@@ -143,6 +144,7 @@ class DebugWriter(Writer):
             self._set_scope(self._first_scope(instruction))
         if line is not self.line or self._block_is_bare:
             self._set_line(line)
+        self._follows_call = instruction.opcode == Op.FUNCTION_CALL
         return True
 
     def _first_scope(self, instruction: Instruction) -> Scope | None:
@@ -201,6 +203,8 @@ class DebugWriter(Writer):
                 self._set_line(line)
             elif self._block_is_bare or in_force is None or in_force.site is not statement.scope.site:
                 self._set_line(None)
+            elif self._follows_call:
+                self._set_line(None)
             self._write_record(statement)
 
     def _write_record(self, statement: Statement) -> None:
@@ -229,7 +233,7 @@ class DebugWriter(Writer):
         self.end(start, Op.EXT_INST)
 
     def _set_line(self, line: Line | None) -> None:
-        self._block_is_bare = False
+        self._block_is_bare = self._follows_call = False
         if line is None or line.is_core:
             if self._line_leaks:
                 self.end(self._begin_debug(Debug.NO_LINE, self.new_id()), Op.EXT_INST)

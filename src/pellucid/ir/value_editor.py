@@ -174,6 +174,8 @@ class ValueEditor:
                 if operand is old:
                     self.set_operand(new, index, new)
         old.replacement = new
+        if old.misses_stores:
+            root_of(new).misses_stores = True
         if new.block is not None or new.opcode == Op.FUNCTION_PARAMETER:
             if old.name is not None and new.name is None:
                 new.name = old.name

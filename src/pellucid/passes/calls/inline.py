@@ -7,6 +7,7 @@ from pellucid.analysis.flow import blocks_in_order
 from pellucid.ir.cloning import Cloner
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
+from pellucid.ir.pointers import root_of
 from pellucid.spirv.opcodes import Op
 
 
@@ -41,6 +42,9 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
     inner = calls_in(originals, call.in_continue)
     cloner = Cloner(editor, function)
     cloner.as_inlined_at(instruction)
+    for index, parameter in enumerate(callee.parameters):
+        if parameter.misses_stores:
+            root_of(instruction.operands[index + 1]).misses_stores = True
     if takes_body:
         blocks = cloner.adopt(callee)
         for index, parameter in enumerate(callee.parameters):

@@ -42,6 +42,7 @@ def _skip_construct(editor: Editor, header: Block, blocks: list[Block]) -> None:
     is_loop = header.continue_target is not None
     if is_loop:
         editor.remark(header.terminator, "removed a loop that has no effect")
+        editor.forget_line(header.terminator)  # What the header assigns before it is forgotten too.
     editor.forget_assignments(blocks if is_loop else blocks[1:], merge.body_start)
     editor.clear_merge(header)
     editor.jump(header, merge)
