@@ -60,15 +60,18 @@ class Judge:
     def __post_init__(self) -> None:
         self._references: list[_Reference] = []
         self._unjudged: dict[int, str] = {}
+        self.program: Program | None = None
         try:
-            self.program = Program(self.original, self.entry_name, self.specialization)
+            self.program = program = Program(self.original, self.entry_name, self.specialization)
         except CannotRunError as error:
             self._unjudged = {inputs.seed: _reason("the original", error) for inputs in self.inputs}
             return
-        self._debugger, code = Debugger(self.program), Code(self.program)
+        self._debugger, code = Debugger(program), Code(program)
         for inputs in self.inputs:
             try:
-                reference = _Reference(*_follow(code, self._debugger, inputs, self._choose(inputs), is_original=True))
+                reference = _Reference(
+                    *_follow(code, self._debugger, inputs, self._choose(program, inputs), is_original=True)
+                )
             except (CannotRunError, StepLimitError) as error:
                 self._unjudged[inputs.seed] = _reason("the original", error)
                 continue
@@ -80,7 +83,7 @@ class Judge:
     def judge(self, optimized: bytes, allows_rounding: bool = False, only_seed: int | None = None) -> Verdict:
         verdict = Verdict(unjudged=dict(self._unjudged))
         references = [each for each in self._references if only_seed in (None, each.device.inputs.seed)]
-        if not references:
+        if not references or self.program is None:
             return verdict
         try:
             program = Program(optimized, self.program.entry.name, self.specialization)
@@ -103,11 +106,11 @@ class Judge:
         verdict.faults.sort(key=lambda fault: fault.promise)
         return verdict
 
-    def _choose(self, inputs: Inputs) -> set[int]:
+    def _choose(self, program: Program, inputs: Inputs) -> set[int]:
         """The first invocation is often special. The others are spread out, and differ from seed to seed."""
-        if not self.program.locations.has_lines:
+        if not program.locations.has_lines:
             return set()
-        size = Stage(self.program, inputs).size
+        size = Stage(program, inputs).size
         count = min(self.followed, size)
         return {(part * size // count + (inputs.seed - 1) * 7) % size for part in range(count)}
 
@@ -115,8 +118,9 @@ class Judge:
         self, reference: _Reference, code: Code, debugger: Debugger, verdict: Verdict, allows_rounding: bool
     ) -> None:
         inputs = replace(reference.device.inputs, step_limit=reference.device.steps * _SLOWDOWN + _SPARE_STEPS)
+        chosen = {number for number, session in reference.sessions.items() if not session.is_cut_short}
         try:
-            device, sessions = _follow(code, debugger, inputs, set(reference.sessions), is_original=False)
+            device, sessions = _follow(code, debugger, inputs, chosen, is_original=False)
         except StepLimitError as error:
             message = f"{error.cause} ({error.place}), but the original takes {reference.device.steps:,}"
             verdict.add(Fault(WRONG_RESULT, message, seed=inputs.seed))

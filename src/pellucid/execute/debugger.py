@@ -13,6 +13,7 @@ from pellucid.ir.nodes import Instruction, Type
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Glsl, Op
 
+MOST_FOLLOWED_STEPS: Final = 500_000  # Of one invocation. Every stop is kept in memory.
 _WRITTEN_OPERAND: Final = {Op.STORE: 0, Op.COPY_MEMORY: 0, Glsl.MODF: 1, Glsl.FREXP: 1}
 
 
@@ -76,6 +77,8 @@ class Session:
     def __init__(self, debugger: Debugger, invocation: Invocation, *, is_original: bool) -> None:
         self.stops: list[Stop] = []
         self.file_order_stops: list[Stop] = []
+        self.is_cut_short = False
+        self._steps = 0
         self._debugger = debugger
         self._program = debugger.program
         self._invocation = invocation
@@ -91,6 +94,12 @@ class Session:
             self._follow(self._globals, (-1, None, identity), (), memory)
 
     def run(self, segment: Segment, registers: Registers) -> None:
+        self._steps += len(segment.instructions)
+        if self._steps > MOST_FOLLOWED_STEPS:
+            self.is_cut_short = True
+            for each in segment.steps:
+                each(registers)
+            return
         all_points = self._program.locations.points
         if segment.first in self._debugger.entries:
             self._frames[len(self._invocation.calls) :] = [{}]

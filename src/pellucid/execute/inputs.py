@@ -12,7 +12,7 @@ from pellucid.ir.nodes import Type
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.opcodes import Op
 
-DEFAULT_STEP_LIMIT: Final = 20_000_000
+DEFAULT_STEP_LIMIT: Final = 10_000_000
 SEEDED_BYTES: Final = 16384  # Of a buffer that ends in a runtime array.
 FIRST_ADDRESSED: Final = 1 << 24  # Above the number of any descriptor.
 _ADDRESSED_BUFFERS: Final = 16

@@ -73,8 +73,7 @@ class Stage:
             name = f"location {scalar.location}" if scalar.built_in < 0 else enumerant_name("BuiltIn", scalar.built_in)
             if scalar.variable.decoration(Decoration.INDEX) > 0:
                 name += ", index 1"
-            output = found.setdefault(name, Output(scalar.variable, {}))
-            output.scalars[scalar.component] = invocation.registers[scalar.address], scalar.type
+            found.setdefault(name, {})[scalar.component] = invocation.registers[scalar.address], scalar.type
         return found
 
     def _scalars(self, storage: int) -> Iterator[Scalar]:

@@ -103,7 +103,6 @@ class Locations:
         self.records: list[Point] = []
         self.variables: dict[int, Variable] = {}
         self.globals: list[tuple[Variable, Instruction]] = []
-        self.source_text: dict[str, str] = {}
         self.strings: dict[int, str] = {}
         self.metadata: dict[int, tuple[int, list[int]]] = {}  # The opcode and operands, by id.
         self.has_scopes = self.has_lines = False
@@ -113,6 +112,8 @@ class Locations:
         self._uses_literals = False
         self._lexicals: dict[int, Lexical] = {}
         self._calls: dict[int, InlinedCall] = {}
+        self._source_text: dict[str, str] = {}
+        self._source_lines: dict[str, list[str]] = {}
         self._last_file = ""
         self._line: SourceLine | None = None
         self._leaked_line: SourceLine | None = None
@@ -133,6 +134,16 @@ class Locations:
 
     def line_of(self, instruction: Instruction) -> SourceLine | None:
         return self.points[instruction][-1].line if instruction in self.points else None
+
+    def text_of(self, line: SourceLine) -> str:
+        """Empty unless the module embeds its source."""
+        if line.file not in self._source_lines:
+            text = self._source_text.get(line.file, "")
+            # glslang puts lines of its own before the source, and ends them with this.
+            preamble, marker, rest = text.partition("#line 1\n")
+            self._source_lines[line.file] = (rest if marker and preamble.startswith("// Op") else text).split("\n")
+        lines = self._source_lines[line.file]
+        return lines[line.number - 1].strip() if 0 < line.number <= len(lines) else ""
 
     def _point(self, start: int, record: Record | None) -> Point:
         return Point(start, self._function_start, self._line, self._leaked_line, self._scope, record)
@@ -210,9 +221,9 @@ class Locations:
         elif opcode == Debug.SOURCE:
             self._last_file = self._file(result)
             if len(operands) > 1:
-                self.source_text[self._last_file] = self.strings.get(operands[1], "")
-        elif opcode == Debug.SOURCE_CONTINUED and self._last_file in self.source_text:
-            self.source_text[self._last_file] += self.strings.get(operands[0], "")
+                self._source_text[self._last_file] = self.strings.get(operands[1], "")
+        elif opcode == Debug.SOURCE_CONTINUED and self._last_file in self._source_text:
+            self._source_text[self._last_file] += self.strings.get(operands[0], "")
 
     def _meet_variable(self, is_global: bool, result: int, operands: list[int]) -> None:
         lexical = None if is_global else self._lexicals.get(operands[Operand.PARENT])

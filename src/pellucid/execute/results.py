@@ -68,7 +68,7 @@ def _in_outputs(original: Device, other: Device) -> Iterator[Pair]:
         if first is None or second is None:
             continue
         for name, output in first.items():
-            counterparts = second[name].scalars if name in second else {}
-            for component, (expected, scalar) in output.scalars.items():
+            counterparts = second.get(name, {})
+            for component, (expected, scalar) in output.items():
                 actual = counterparts.get(component, (UNDEFINED,))[0]
                 yield Pair(f"output {name}", f", component {component},", scalar, expected, actual, None, number)

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 from pellucid.execute.buffers import Buffer
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.program import ADDRESSED, Binding, Program, Registers, Step
 from pellucid.execute.textures import Image
-from pellucid.ir.nodes import Instruction
+from pellucid.ir.nodes import Instruction, Type
 
 # An instruction that several invocations execute together. It gets the registers of each, in order.
 Meeting = Callable[[list[Registers]], None]
+# One location of a stage's outputs, or one built-in: the bits and the type of each component.
+Output = dict[int, tuple[int, Type]]
 
 
 class Device:
@@ -50,14 +52,6 @@ class Device:
     def misbehave(self, instruction: Instruction, what: str) -> None:
         if not self.undefined_behaviour:
             self.undefined_behaviour = f"{what} {self.program.place_of(instruction)}"
-
-
-@dataclass
-class Output:
-    """One location of a stage's outputs, or one built-in."""
-
-    variable: Instruction
-    scalars: dict[int, tuple[int, Any]]  # By component: the bits and their type.
 
 
 @dataclass(eq=False)

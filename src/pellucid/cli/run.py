@@ -1,0 +1,159 @@
+"""`pellucid run`: interprets a shader, and prints or saves what it writes."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from pellucid.cli.files import display_name, print_output, report_error
+from pellucid.cli.inputs import read_module_input
+from pellucid.cli.run_options import add_run_options, assignment, find_resource, make_inputs
+from pellucid.errors import PellucidError, UsageError
+from pellucid.execute.buffers import Buffer, byte_size
+from pellucid.execute.control import Code
+from pellucid.execute.debugger import MOST_FOLLOWED_STEPS, Debugger, Session
+from pellucid.execute.inputs import Inputs
+from pellucid.execute.machine import run
+from pellucid.execute.presentation import Presenter, scalar_text, stack_text
+from pellucid.execute.program import Program
+from pellucid.execute.state import Device, Invocation
+from pellucid.execute.undefined import UNDEFINED
+from pellucid.spirv.opcodes import Op
+
+SCALARS_IN_A_ROW = 8
+ROWS_SHOWN = 8
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        "pellucid run", description="Run a compute, vertex or fragment shader without a GPU.", allow_abbrev=False
+    )
+    parser.add_argument("input", help="the module, binary or assembly; - is standard input")
+    parser.add_argument("--seed", default=1, type=int, metavar="N", help="picks the made-up inputs (default: 1)")
+    parser.add_argument(
+        "--save",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="WHAT=FILE",
+        help="write a buffer or image (SET:BINDING) or a stage output (a location, or a built-in such as Position), "
+        "raw or .npy",
+    )
+    parser.add_argument("--all", action="store_true", help="print everything that was written, not only the start")
+    parser.add_argument("--trace", action="store_true", help="print each source line with its calls and variables")
+    parser.add_argument("--invocation", default=0, type=int, metavar="N", help="the one to trace (default: 0)")
+    add_run_options(parser)
+    options = parser.parse_args(arguments)
+    try:
+        program = Program(read_module_input(options.input), options.entry, dict(options.spec))
+        (inputs,) = make_inputs(options, program, [options.seed])
+        device = trace(program, inputs, options.invocation) if options.trace else run(Code(program), inputs)
+        for name, path in options.save:
+            save(device, name, path)
+        if all(path != "-" for _, path in options.save):
+            print_output("".join(f"{line}\n" for line in describe(device, None if options.all else ROWS_SHOWN)))
+    except PellucidError as error:
+        report_error(options.input, error)
+        return 1
+    if device.undefined_behaviour:
+        print(f"{display_name(options.input)}: warning: the shader {device.undefined_behaviour}", file=sys.stderr)
+    return 0
+
+
+def trace(program: Program, inputs: Inputs, number: int) -> Device:
+    """Prints as far as the invocation got, even if the run fails."""
+    if not program.locations.has_lines:
+        advice = "Compile it with debug info: `glslang -gVS` or `slangc -g2`."
+        raise UsageError("--trace needs source lines, and the module has none", advice=advice)
+    debugger = Debugger(program)
+    sessions: list[Session] = []
+
+    def watch(invocation: Invocation) -> Session | None:
+        if invocation.number != number:
+            return None
+        sessions.append(Session(debugger, invocation, is_original=True))
+        return sessions[0]
+
+    try:
+        device = run(Code(program), inputs, watch)
+    finally:
+        for session in sessions:
+            print_output("".join(f"{line}\n" for line in describe_stops(debugger, session)))
+    if not sessions:
+        raise UsageError(f"there is no invocation {number}", advice=f"They run from 0 to {device.invocations - 1}.")
+    return device
+
+
+def describe_stops(debugger: Debugger, session: Session) -> Iterator[str]:
+    locations = debugger.program.locations
+    presenter = Presenter(locations)
+    for stop in session.stops:
+        stack = stack_text(stop)
+        yield f"{stop.place.line}{stack and ' in '}{stack}: {locations.text_of(stop.place.line)}".rstrip(": ")
+        shown = debugger.shown_at(stop).items()
+        if shown:
+            values = (f"{name.name} = {presenter.text(debugger.variables[name], value)}" for name, value in shown)
+            yield f"    {', '.join(values)}"
+    if session.is_cut_short:
+        yield f"The trace ends here, after {MOST_FOLLOWED_STEPS:,} steps."
+
+
+def describe(device: Device, most_rows: int | None) -> Iterator[str]:
+    yield f"{device.invocations:,} invocations ran {device.steps:,} steps"
+    tables = [
+        (f"buffer {name}, by byte offset", buffer_rows(buffer)) for name, buffer in sorted(device.buffers.items())
+    ]
+    for binding, image in sorted(device.images.items()):
+        texels = [
+            (index, [scalar_text(bits, image.shape.scalar) for bits in image.levels[0][index]])
+            for index in sorted(image.written)
+        ]
+        tables.append((f"image {binding}, by texel", texels))
+    for name in output_names(device):
+        rows = [
+            (number, [scalar_text(*scalar) for scalar in outputs[name].values()] if outputs else ["discarded"])
+            for number, outputs in enumerate(device.outputs)
+        ]
+        if any(text != "undefined" for _, row in rows for text in row):
+            tables.append((f"output {name}, by invocation", rows))
+    for title, rows in tables:
+        if rows:
+            yield f"{title}:"
+            yield from (f"{key:>8}  {' '.join(row)}" for key, row in rows[:most_rows])
+            if most_rows and len(rows) > most_rows:
+                yield f"          and {len(rows) - most_rows:,} more rows, which --all prints"
+
+
+def buffer_rows(buffer: Buffer) -> list[tuple[int, list[str]]]:
+    """What was written. A gap starts a new row."""
+    rows: list[tuple[int, list[str]]] = []
+    end = -1
+    for offset, write in sorted(buffer.written.items()):
+        if offset != end or len(rows[-1][1]) == SCALARS_IN_A_ROW:
+            rows.append((offset, []))
+        end = offset + byte_size(write.scalar)
+        rows[-1][1].append(scalar_text(buffer.read(offset, end - offset), write.scalar))
+    return rows
+
+
+def output_names(device: Device) -> list[str]:
+    return list(dict.fromkeys(name for outputs in device.outputs for name in outputs or ()))
+
+
+def save(device: Device, name: str, path: str) -> None:
+    from pellucid.cli import arrays  # NumPy is slow to import.
+
+    if ":" in name:
+        resource = find_resource(device.program, name, "--save")
+        number = device.program.resources.index(resource) + 1
+        is_buffer = resource[1].opcode == Op.TYPE_STRUCT
+        array = arrays.buffer_array(device.buffer(number)) if is_buffer else arrays.image_array(device.image(number))
+    else:
+        name = f"location {name}" if name.isdecimal() else name
+        if name not in output_names(device):
+            advice = f"The outputs are: {', '.join(output_names(device)) or 'none'}."
+            raise UsageError(f"--save: the shader gave no output `{name}`", advice=advice)
+        sample = next(list(outputs[name].values()) for outputs in device.outputs if outputs)
+        blank = [UNDEFINED] * len(sample)
+        rows = [[bits for bits, _ in outputs[name].values()] if outputs else blank for outputs in device.outputs]
+        array = arrays.scalar_array(rows, sample[0][1])
+    arrays.write_array(path, array)
