@@ -19,6 +19,8 @@ OTHER_SET: Final = 0
 GLSL_SET: Final = 1
 DEBUG_SET: Final = 2
 
+_WASTEFUL_BOUND: Final = 1 << 20  # A larger one is lowered towards the ids in use, to leave room for new ones.
+
 TERMINATORS: Final = {
     Op.KILL, Op.RETURN, Op.RETURN_VALUE, Op.UNREACHABLE, Op.TERMINATE_INVOCATION, Op.IGNORE_INTERSECTION_KHR,
     Op.TERMINATE_RAY_KHR, Op.EMIT_MESH_TASKS_EXT, Op.ABORT_KHR,
@@ -87,7 +89,8 @@ class Reader(Decoder):
         if not self._has_memory_model:
             raise self.fail("the module is cut short or broken: it has no OpMemoryModel")
         module.has_unknown_words = self.met_unknown_words or self._is_continued
-        module.bound = max(min(module.bound, len(self.table)), 1) if not module.has_unknown_words else module.bound
+        if module.bound > _WASTEFUL_BOUND and not module.has_unknown_words:
+            module.bound = max(min(module.bound, len(self.table)), 1)
         for function in module.functions:
             function.frozen = function.frozen or self._is_continued
         return module

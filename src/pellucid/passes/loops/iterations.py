@@ -40,7 +40,8 @@ class Iteration:
         loop = template.loop
         self.loop = loop
         self.test = test
-        self.taken = taken
+        self._taken = taken
+        self._leaves = taken is loop.merge
         members = self._search()
         self.blocks = [block for block in template.blocks if block in members]
         self.breaks = [block for block in self.blocks if loop.merge in self._targets(block)]
@@ -56,6 +57,11 @@ class Iteration:
         self.can_be_copied = not (self.skips_from_switch and breaks_while_skipping) and (
             target is loop.header or target.continue_target is None
         )
+
+    @property
+    def taken(self) -> Block | None:
+        """`Template.isolate` may have given the loop a new merge block since."""
+        return self.loop.merge if self._leaves else self._taken
 
     def _targets(self, block: Block) -> list[Block]:
         return [self.taken] if block is self.test and self.taken is not None else block.successors
