@@ -16,7 +16,7 @@ autoload -U bashcompinit && bashcompinit
 # bash ends a word at `=` and zsh does not, so the script reads the line itself. File names are the fallback.
 SCRIPT = Template("""\
 _pellucid() {
-    local line=$${COMP_LINE:0:COMP_POINT} command=opt offered= prefix=
+    local line=$${COMP_LINE:0:$$COMP_POINT} command=opt offered= prefix=
     local word=$${line##* }
     [[ $${COMP_WORDS[0]} == *pellucid-opt ]] || command=$${COMP_WORDS[1]}
     if [[ $$COMP_CWORD == 1 && $${COMP_WORDS[0]} != *pellucid-opt ]]; then
@@ -37,7 +37,8 @@ $choices
     COMPREPLY=($$(compgen -P "$$prefix" -W "$$offered" -- "$$word"))
     [[ $${COMPREPLY[*]} != *= ]] || compopt -o nospace 2>/dev/null
 }
-complete -o default -F _pellucid pellucid pellucid-opt
+# zsh has no compopt, and would put a space after `=`.
+complete -o default $${ZSH_VERSION:+-o} $${ZSH_VERSION:+nospace} -F _pellucid pellucid pellucid-opt
 """)
 
 

@@ -60,7 +60,7 @@ def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], N
         stage = "writing"
         outcome = _write(editor.module, plan, editor.remarks)
         if watcher is not None:
-            watcher.after_writing(editor, [data for data in (outcome.module, outcome.debug_module) if data is not None])
+            watcher.after_writing(editor, [part for part in (outcome.module, outcome.debug_module) if part is not None])
             outcome.time_report = watcher.times.text() if plan.reports_time else ""
         return outcome
     except (PellucidError, MemoryError):

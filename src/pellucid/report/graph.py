@@ -14,7 +14,7 @@ COLUMN = 148
 LANE = 12  # Between edges that run side by side.
 LAYER = 72
 MARGIN = 24
-MOST_BLOCKS = 1500  # Layout time grows faster than the graph.
+MOST_SPAN = 200_000  # Of all edges, in blocks passed. It bounds the bends, which deep nesting makes quadratic.
 
 Point = tuple[float, float]
 Pair = tuple[int, int]
@@ -51,9 +51,9 @@ class Graph:
 def lay_out(function: Section) -> Graph | None:
     """None for a function that is too large to draw."""
     blocks = function.blocks[1:]
-    if len(blocks) > MOST_BLOCKS:
-        return None
     branches = _branches(blocks)
+    if sum(abs(start - end) for start, end in branches) > MOST_SPAN:
+        return None
     points, routes = _place(blocks, branches)
     nodes = [Node(block, *points[index]) for index, block in enumerate(blocks)]
     edges = [

@@ -45,6 +45,8 @@ def variable_fates(history: History) -> list[Fate]:
         fate = Fate(variable, history.catalogue.functions[variable])
         previous: Run | None = None
         for place, stop in first_stops:
+            if fate.function and place[0] == variable.file and place[1] < variable.line:
+                continue  # Such as a loop's increment, which compilers put in the scope of the body.
             if place in vanished:
                 fate.vanished_in = max(fate.vanished_in, vanished[place] if stop.somewhere & bit else 0)
             elif stop.somewhere & bit:
