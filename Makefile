@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Folders are listed too, so that deleting a file also causes a rebuild.
 SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) bin/pellucid-opt setup.py pyproject.toml
 
-.PHONY: test soak test-install bench demo lint install tools clean
+.PHONY: test soak fuzz test-install bench demo lint install tools clean
 
 test: install tools .tools/bin/chromium .venv/group-test
 	PYTHONPATH= $(BIN)/pytest -n auto -q $(TESTS)
@@ -14,6 +14,14 @@ test-install: tools .venv/group-packaging
 
 soak: install tools .venv/group-test
 	PYTHONPATH=tests $(BIN)/python -m generated $(SOAK)
+
+# The readers run from the source, since atheris sees no coverage in compiled code.
+FUZZ_SECONDS ?= 1800
+fuzz: install tools .venv/group-fuzz
+	PYTHONPATH=tests $(BIN)/python -m fuzz.modules $(FUZZ)
+	for reader in binary assembly config; do \
+		PYTHONPATH=src:tests $(BIN)/python -m fuzz.readers $$reader -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
 
 bench: install tools .venv/group-bench
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH)
