@@ -179,7 +179,7 @@ class Shader(Expressions):
         kinds = [self.assign] * 6 + [self.declare] * 2 + [self.emit, self.rare_statement]
         kinds += [self.call_statement] * 3 * bool(self.functions)
         if self.depth < DEEPEST and self.statements_left > 0:
-            kinds += [self.branch] * 4 + [self.loop] * 4 + [self.switch]
+            kinds += [self.branch] * 4 + [self.loop] * 4 + [self.switch, self.sweeps]
         self.random.choice(kinds)()
 
     def declare(self, kind: Type | None = None) -> None:
@@ -291,6 +291,22 @@ class Shader(Expressions):
                 self.say(f"{step};")
             self.block(0.1)
             self.block()
+
+    def sweeps(self) -> None:
+        """Like loops in a row over arrays, which tempt the passes that fuse, split and reorder."""
+        arrays = [Variable(self.name("v"), array(UINT, 4)) for _ in range(2)]
+        for each in arrays:
+            self.say(f"{each.type.name} {each.name} = {self.value(each.type, 1)};")
+        self.variables += arrays
+        names = [each.name for each in arrays] + ["slots[ID].words"]
+        for _ in range(2):
+            with self.braces("for (int i = 1; i < 3; i++)"):
+                for _ in range(self.random.randint(1, 2)):
+                    target, source = (
+                        f"{self.random.choice(names)}[{self.random.choice(['i', 'i', 'i - 1', 'i + 1', '3 - i', '2'])}]"
+                        for _ in range(2)
+                    )
+                    self.say(f"{target} = {source} * 3u + {self.value(UINT, 0)};")
 
     def counting(self, counter: Variable) -> tuple[str, str, str]:
         """The start, the test and the step of a loop of at most four trips."""

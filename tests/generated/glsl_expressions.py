@@ -5,6 +5,7 @@ from random import Random
 
 from generated.glsl_types import BOOL, FLOAT, INT, UINT, Type, matrix, vector
 
+COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 FLOAT_EDGES = [0, 0x80000000, 0x7F800000, 0xFF800000, 0x7FC00000, 0x7F7FFFFF, 0x00800000, 0x3F800001, 0x4B800000]
 
 
@@ -175,12 +176,16 @@ class Expressions:
         if wanted.members:
             name = self.random.choice(["lessThan", "greaterThanEqual", "equal", "notEqual"])
             return self.fill(name + "({a}, {b})", compared, depth)
+        counters = [each for each in self.variables if each.name.startswith("i")]
+        if counters and self.chance(0.25):
+            counter, operator = self.random.choice(counters), self.random.choice(COMPARISONS)
+            return f"({counter.name} {operator} {counter.type.name}({self.random.randrange(7)}))"
         if self.chance(0.25):
             forms = ["({a} && {b})", "({a} || {b})", "(!{a})", "({a} != {b})"]
             return self.fill(self.random.choice(forms), BOOL, depth)
         if self.chance(0.08):
             return f"{self.random.choice(['any', 'all'])}({self.test(vector(BOOL, self.random.randint(2, 4)), depth)})"
-        forms = [f"({{a}} {operator} {{b}})" for operator in ("<", "<=", ">", ">=", "==", "!=")]
+        forms = [f"({{a}} {operator} {{b}})" for operator in COMPARISONS]
         if compared.is_integer:
             forms += ["(({a} & {T}({n})) == {T}(0))", "(({a} & {T}(3)) != {T}(1))"] * 2
         return self.fill(self.random.choice(forms), compared, depth)

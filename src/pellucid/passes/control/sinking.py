@@ -70,8 +70,9 @@ def _stable_variables(module: Module) -> set[Instruction]:
     stable = {variable for variable in variables if variable.type.storage in _READ_ONLY}
     code = [instruction for function in module.functions for instruction in instructions_of(function)]
     is_quiet = not module.has_unknown_words and not any(_orders_buffers(instruction) for instruction in code)
+    written = _written_bindings(variables)
     for variable in variables:
-        if variable.type.storage not in _BUFFERS:
+        if variable.type.storage not in _BUFFERS or _binding_of(variable) in written:
             continue
         block = variable.type.element
         while block.opcode == Op.TYPE_ARRAY or block.opcode == Op.TYPE_RUNTIME_ARRAY:
@@ -80,6 +81,15 @@ def _stable_variables(module: Module) -> set[Instruction]:
         if (is_uniform or (is_quiet and not variable.has(Decoration.ALIASED))) and _is_only_read(variable):
             stable.add(variable)
     return stable
+
+
+def _written_bindings(variables: list[Instruction]) -> set[tuple[int, int]]:
+    """Blocks that share a binding are views of one buffer."""
+    return {_binding_of(each) for each in variables if each.type.storage in _BUFFERS and not _is_only_read(each)}
+
+
+def _binding_of(variable: Instruction) -> tuple[int, int]:
+    return variable.decoration(Decoration.DESCRIPTOR_SET), variable.decoration(Decoration.BINDING)
 
 
 def _is_only_read(variable: Instruction) -> bool:
