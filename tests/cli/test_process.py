@@ -20,6 +20,7 @@ assert main(["-O", "--target-env=vulkan1.2", "in.spv", "-o", "out.spv"]) == 0
 print(*sorted(set(sys.modules) - before))
 """
 CHEAP_MODULES = {"__future__", "gc", "math", "struct", "_struct"}
+LOADED_BY_MYPYC = {"importlib", "warnings"}
 NOT_FOR_A_PLAIN_RUN = (
     "pellucid.api", "pellucid.batch", "pellucid.execute", "pellucid.report", "pellucid.cli.help",
     "pellucid.spirv.grammar", "pellucid.spirv.text", "pellucid.pipeline.watcher", "pellucid.pipeline.remarks",
@@ -33,7 +34,8 @@ def test_plain_run_loads_only_what_it_needs() -> None:
         [*PYTHON, PRELUDE + LIST_MODULES], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "pellucid.pipeline.runner" in loaded
-    assert {name for name in loaded if "pellucid" not in name and "mypyc" not in name} <= CHEAP_MODULES
+    others = {name.partition(".")[0] for name in loaded if "pellucid" not in name and "mypyc" not in name}
+    assert others <= CHEAP_MODULES | LOADED_BY_MYPYC
     assert [name for name in loaded if name.startswith(NOT_FOR_A_PLAIN_RUN)] == []
 
 
