@@ -23,6 +23,7 @@ IN_MEMORY: Final = Pseudo.BINDING + 1  # Its operand is a live pointer.
 IN_SLOT: Final = Pseudo.BINDING + 2  # Its `number` indexes `Assignments.aliased`.
 MEETING: Final = Pseudo.BINDING + 3  # Its operands are the bindings that reach a block; `link` is the outcome.
 UNAVAILABLE: Final = Instruction(Pseudo.BINDING, NO_TYPE, [])
+_MOST_LISTED: Final = 16
 _DEEPEST: Final = 16  # Members nested deeper are shown only as part of a whole.
 
 
@@ -108,6 +109,9 @@ class Assignments:
         aimed = [step for step in steps if step.slot is not None]
         if self._memories and self._keeps_every_stop:
             aimed = self._declare_before_stores(aimed)
+        for step in aimed:
+            if step.slot is not None and step.slot.children and step.value is not None:
+                self._list_members(step.slot, step.value)
         for step in aimed:
             if step.slot is not None:
                 self._assign(step, step.slot, step.value)
@@ -227,6 +231,12 @@ class Assignments:
                 member = self._recovery.member(value, index)
                 if member is not None and (not member.erased or is_known_in_part(member)):
                     self._deepen(slot.child(index), member)
+
+    def _list_members(self, slot: Slot, whole: Instruction) -> None:
+        """Once a piece has replaced the whole, the other members can only be shown as pieces too."""
+        if whole.opcode < Pseudo.SPLIT and len(slot.children) < whole.type.count <= _MOST_LISTED:
+            for index in range(whole.type.count):
+                slot.child(index)
 
     def _is_at_hand(self, value: Instruction, anchor: Instruction) -> bool:
         block = value.block
