@@ -24,6 +24,7 @@ class Pane:
         self.sites: set[CallSite | None] = set()  # The copies that have code.
         self.scope: Scope | None = None
         self.queue: list[View] = []
+        self.depth = -1  # Among the visible panes, if it is one.
 
 
 class Shown:
@@ -75,6 +76,8 @@ class Display:
         self._applied: list[list[Change]] = []
         self._stated: list[list[View]] = []
         self._statements: list[Statement] = []
+        self._visible: list[Pane] = []  # From the scope last asked about, outermost first.
+        self._woken: list[Pane] = []  # Those of them whose queues have filled since.
         self._loops_passed = 0
         self._settled: Scope | None = None  # Nothing visible from here has changed since the last look.
         for variable, slot in assignments.variables.items():
@@ -192,7 +195,10 @@ class Display:
         if not view.queued:
             view.queued = True
             view.queued_at = self._loops_passed
-            view.shown.pane.queue.append(view)
+            pane = view.shown.pane
+            if pane.depth >= 0 and not pane.queue:
+                self._woken.append(pane)
+            pane.queue.append(view)
             self._settled = None
 
     def is_settled(self, scope: Scope) -> bool:
@@ -201,14 +207,23 @@ class Display:
     def statements_for(self, scope: Scope) -> list[Statement]:
         """What makes every variable that is visible from `scope` right, innermost scope last."""
         self._statements = []
-        panes: list[Pane] = []
+        entered: list[Pane] = []
         pane = self._pane_around(scope.lexical)
-        while pane is not None:
-            if pane.queue or pane.scope is None or pane.scope.site is not scope.site:
-                panes.append(pane)
+        while pane is not None and not (pane.depth >= 0 and pane.scope is not None and pane.scope.site is scope.site):
+            entered.append(pane)
             pane = pane.outer
-        for pane in reversed(panes):
+        while self._visible and self._visible[-1] is not pane:
+            self._visible.pop().depth = -1
+        woken = [each for each in self._woken if each.depth >= 0]
+        if len(woken) > 1:
+            woken.sort(key=_pane_depth)
+        for pane in reversed(entered):
+            pane.depth = len(self._visible)
+            self._visible.append(pane)
+            woken.append(pane)
+        for pane in woken:
             self._bring_up_to_date(pane, scope.site)
+        self._woken.clear()
         self._settled = scope
         return self._statements
 
@@ -304,6 +319,10 @@ def _override(view: View) -> None:
     if view.children:
         for child in view.children.values():
             _override(child)
+
+
+def _pane_depth(pane: Pane) -> int:
+    return pane.depth
 
 
 def _depth(view: View) -> int:

@@ -53,6 +53,7 @@ class Instruction:
         self.use_count = 0
         self.user_log = _NOBODY  # May hold past users: ask `users()`.
         self.listed = False
+        self.last_found = 0
 
         self.line: Line | None = None
         self.scope: Scope | None = None
@@ -94,6 +95,23 @@ class Instruction:
         for user in candidates:
             user.listed = False
         return current
+
+    def find_operand(self, value: Instruction) -> int:
+        """A position of `value`, or -1. It looks outwards from the last find, as wide operand lists change in order."""
+        operands = self.operands
+        count = len(operands)
+        above = min(self.last_found, count)
+        below = above - 1
+        while above < count or below >= 0:
+            if above < count and operands[above] is value:
+                self.last_found = above
+                return above
+            if below >= 0 and operands[below] is value:
+                self.last_found = below
+                return below
+            above += 1
+            below -= 1
+        return -1
 
     def annotation(self, kind: int, member: int = -1) -> Annotation | None:
         annotations = self.annotations

@@ -155,11 +155,11 @@ class ValueEditor:
         old.use_count = 0
         for user in users:
             if not user.erased and user is not new:
-                operands = user.operands
-                for index in range(len(operands)):
-                    if operands[index] is old:
-                        operands[index] = new
-                        add_use(new, user)
+                # The log has an entry for each use, so each entry needs to find only one.
+                index = user.find_operand(old)
+                if index >= 0:
+                    user.operands[index] = new
+                    add_use(new, user)
         if new.block is not None:
             for operand in new.operands:
                 if operand is old:
