@@ -24,12 +24,17 @@ def find_meetings(assignments: Assignments) -> list[list[Change]]:
     count = 0
     for slot in assignments.assigned:
         region = _region(slot)
+        loop = region.loop if slot.is_reassigned else None
         if len(slot.blocks) > 1 or slot.blocks[0] is not region:
             for block in frontiers.joins(slot.blocks, region):
                 meeting = Instruction(MEETING, NO_TYPE, [UNAVAILABLE] * len(block.predecessors))
                 meeting.block = block
                 meetings[block.index].append(Change(slot, meeting))
                 count += 1
+                loop = None if loop is block else loop
+        if loop is not None:
+            # The header is outside the region, but a debugger gets there with what the last iteration stated.
+            meetings[loop.index].append(Change(slot, UNAVAILABLE))
     if count:
         _fill_operands(assignments, meetings)
         for block in function.blocks:
@@ -66,7 +71,8 @@ def _fill_operands(assignments: Assignments, meetings: list[list[Change]]) -> No
             if meetings[successor.index]:
                 index = successor.predecessor_index(block)
                 for change in meetings[successor.index]:
-                    change.binding.operands[index] = change.slot.binding
+                    if change.binding is not UNAVAILABLE:
+                        change.binding.operands[index] = change.slot.binding
     _undo(applied, 0)
 
 
@@ -93,6 +99,8 @@ def _settle(block: Block, changes: list[Change]) -> None:
         phis.setdefault(phi.operands[edge], []).append(phi)
     for change in changes:
         meeting = change.binding
+        if meeting is UNAVAILABLE:
+            continue
         if meeting.link is None:
             arriving = meeting.operands[edge]
             if arriving.opcode == MEETING:

@@ -37,6 +37,7 @@ class Slot:
         self.binding = UNAVAILABLE  # At the place that a walk of the function has reached.
         self.example = UNAVAILABLE  # One binding that it takes somewhere.
         self.varies = False  # Whether it takes another one too.
+        self.is_reassigned = False
         self.blocks: list[Block] = []  # Where it is assigned.
         self.declared_in: Block | None = None
         self.watchers: list[View] = []
@@ -278,6 +279,8 @@ class Assignments:
             blocks = change.slot.blocks
             if not blocks:
                 self.assigned.append(change.slot)
+            else:
+                change.slot.is_reassigned = True
             if not blocks or blocks[-1] is not block:
                 blocks.append(block)
         self.steps[block.index].append(step)
