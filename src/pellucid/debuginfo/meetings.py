@@ -6,7 +6,7 @@ It is the binding that all predecessors agree on, else a phi that merges exactly
 from __future__ import annotations
 
 from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_preorder
-from pellucid.debuginfo.slots import MEETING, UNAVAILABLE, Assignments, Change, Slot
+from pellucid.debuginfo.slots import IN_SLOT, MEETING, UNAVAILABLE, Assignments, Change, Slot
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction
 from pellucid.spirv.opcodes import Op
@@ -24,7 +24,7 @@ def find_meetings(assignments: Assignments) -> list[list[Change]]:
     count = 0
     for slot in assignments.assigned:
         region = _region(slot)
-        loop = region.loop if slot.is_reassigned else None
+        loop = region.loop if region.in_cycle and _may_linger(assignments, slot) else None
         if len(slot.blocks) > 1 or slot.blocks[0] is not region:
             for block in frontiers.joins(slot.blocks, region):
                 meeting = Instruction(MEETING, NO_TYPE, [UNAVAILABLE] * len(block.predecessors))
@@ -41,6 +41,14 @@ def find_meetings(assignments: Assignments) -> list[list[Change]]:
             if meetings[block.index]:
                 _settle(block, meetings[block.index])
     return meetings
+
+
+def _may_linger(assignments: Assignments, slot: Slot) -> bool:
+    """Whether one value may be followed by another, or by none, within an iteration."""
+    if slot.example.opcode == IN_SLOT and not slot.is_reassigned:
+        slot = assignments.aliased[slot.example.number]
+        return slot.is_reassigned or bool(slot.children)
+    return slot.is_reassigned
 
 
 def _region(slot: Slot) -> Block:
