@@ -126,10 +126,29 @@ def _add_tests(tests: list[ExitTest], block: Block, side: int) -> None:
         elif condition.opcode == (Op.LOGICAL_AND if stays_if else Op.LOGICAL_OR):
             is_whole = False
             parts.extend([(operand, stays_if) for operand in condition.operands])
+        elif condition.opcode == Op.PHI and condition.block is not block.loop and condition.parent.loop is block.loop:
+            is_whole = False
+            parts.extend(_short_circuit(condition, stays_if))
         else:
             test = ExitTest(block, block.successors[side], block.successors[1 - side], condition, stays_if)
             test.decides_alone = is_whole
             tests.append(test)
+
+
+def _short_circuit(phi: Instruction, stays_if: bool) -> list[tuple[Instruction, bool]]:
+    """The first half of an `a && b` that is written with a branch, and the value that it needs for staying."""
+    merge = phi.parent
+    decider = merge.dominator
+    if decider is None or decider.terminator.opcode != Op.BRANCH_CONDITIONAL:
+        return []
+    condition = decider.terminator.operands[0]
+    for side, arm in enumerate(decider.successors):
+        if arm is merge or arm.successors == [merge]:
+            value = phi.operands[merge.predecessor_index(decider if arm is merge else arm)]
+            truth = side == 0 if value is condition else value.number == 1
+            if (value is condition or value.is_number) and truth != stays_if:
+                return [(condition, side == 1)]
+    return []
 
 
 class Counter:

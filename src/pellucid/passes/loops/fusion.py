@@ -80,13 +80,8 @@ def _only_exit(loop: Loop, template: Template) -> ExitTest | None:
     exits = [source for source in loop.merge.predecessors if source in template.members]
     for test in exit_tests(loop):
         leave = test.leave
-        is_direct = exits == [test.block] and leave is loop.merge
-        if is_direct or (
-            exits == [leave]
-            and leave.predecessors == [test.block]
-            and leave.first is leave.last
-            and leave.successors == [loop.merge]
-        ):
+        is_bare_break = leave.first is leave.last and leave.predecessors == [test.block] and len(leave.successors) == 1
+        if exits == [test.block if leave is loop.merge else leave] and (leave is loop.merge or is_bare_break):
             return test if test.decides_alone and can_decide(loop, test) else None
     return None
 

@@ -18,16 +18,25 @@ def can_decide(loop: Loop, test: ExitTest) -> bool:
     block = test.block
     if block is loop.header:
         return True
-    if block.construct is not loop.header:
+    wrapper = _wrapper_of(loop, block)
+    if block.construct is not (wrapper or loop.header):
         return False
     merge = block.merge
     if merge is None:
         return True
-    ways_on = [merge, loop.merge, loop.continue_target]
+    ways_on = [merge, loop.merge, loop.continue_target, None if wrapper is None else wrapper.merge]
     return all(
         source is block or (source.construct is block and all(target in ways_on for target in source.successors))
         for source in merge.predecessors
     )
+
+
+def _wrapper_of(loop: Loop, test: Block) -> Block | None:
+    """The switch without cases in which Slang puts a loop's test and body, so that `continue` can be a break."""
+    around = test.construct
+    if around is None or around.construct is not loop.header:
+        return None
+    return around if around.terminator.opcode == Op.SWITCH and len(around.successors) == 1 else None
 
 
 class Iteration:
@@ -42,17 +51,25 @@ class Iteration:
         self.test = test
         self._taken = taken
         self._leaves = taken is loop.merge
-        members = self._search()
+        wrapper = None if test is None else _wrapper_of(loop, test)
+        members = self._search(wrapper)
         self.blocks = [block for block in template.blocks if block in members]
+        self.unwrapped: Block | None = None  # The wrapper, if this iteration has no need of it.
+        if wrapper is not None and wrapper.merge is not None:
+            sources = [block for block in self.blocks if wrapper.merge in self._targets(block)]
+            if self._falls_through(sources, wrapper.merge, loop.merge, wrapper):
+                self.unwrapped = wrapper
         self.breaks = [block for block in self.blocks if loop.merge in self._targets(block)]
         target = loop.continue_target
         continues = [block for block in self.blocks if target in self._targets(block) and target is not loop.header]
         # Without the loop, a `continue` has to be a break from a construct of its own.
-        self.skips = not self._falls_through(continues, target, loop.merge)
+        self.skips = not self._falls_through(continues, target, loop.merge, loop.header)
         self.skips_from_switch = self.skips and any(self._is_in_switch(block) for block in continues)
         breaks_while_skipping = self.skips and any(block.index < target.index for block in self.breaks)
         self.breaks_from_switch = breaks_while_skipping or any(self._is_in_switch(block) for block in self.breaks)
-        self.ends_plainly = not breaks_while_skipping and self._falls_through(self.breaks, loop.merge, loop.merge)
+        self.ends_plainly = not breaks_while_skipping and self._falls_through(
+            self.breaks, loop.merge, loop.merge, loop.header
+        )
         # Only a loop can be left from inside a switch, and one break cannot leave two loops.
         self.can_be_copied = not (self.skips_from_switch and breaks_while_skipping) and (
             target is loop.header or target.continue_target is None
@@ -66,14 +83,14 @@ class Iteration:
     def _targets(self, block: Block) -> list[Block]:
         return [self.taken] if block is self.test and self.taken is not None else block.successors
 
-    def _search(self) -> set[Block]:
+    def _search(self, wrapper: Block | None) -> set[Block]:
         loop = self.loop
         members = {loop.header}
         pending = [loop.header]
         while pending:
             block = pending.pop()
             following = list(self._targets(block))
-            if block is not loop.header and block is not self.test:
+            if block is not loop.header and block is not self.test and block is not wrapper:
                 following.extend([named for named in (block.merge, block.continue_target) if named is not None])
             for successor in following:
                 if successor is not loop.merge and successor not in members:
@@ -81,19 +98,31 @@ class Iteration:
                     pending.append(successor)
         return members
 
-    def _falls_through(self, sources: list[Block], target: Block, other: Block) -> bool:
-        """Whether at most one block goes to `target`, from outside all constructs, and else only to `other`."""
+    def _falls_through(self, sources: list[Block], target: Block, other: Block, level: Block) -> bool:
+        """Whether at most one block goes to `target`, from directly inside `level`, and else only to `other`."""
         if len(sources) != 1:
             return not sources
         source = sources[0]
-        header = self.loop.header
-        if source is not header and source is not self.test:
-            if source.merge is not None or (source.construct is not header and source.construct is not self.test):
+        if source is not level:
+            around = source.construct
+            while around is not None and around is not level and (around is self.test or around is self.unwrapped):
+                around = around.construct
+            if around is not level or (source.merge is not None and source is not self.test):
                 return False
         return all(successor is target or successor is other for successor in self._targets(source))
 
     def _is_in_switch(self, block: Block) -> bool:
-        return block.terminator.opcode == Op.SWITCH or break_target(block) is not self.loop.header
+        around = break_target(block)
+        return block.terminator.opcode == Op.SWITCH or (around is not self.loop.header and around is not self.unwrapped)
+
+    def _clone(self, editor: Editor) -> Cloner:
+        cloner = Cloner(editor, self.loop.header.function)
+        cloner.clone(self.blocks)
+        if self.test is not None and self.taken is not None:
+            editor.jump(cloner.block(self.test), cloner.block(self.taken))
+        if self.unwrapped is not None:
+            editor.jump(cloner.block(self.unwrapped), cloner.block(self.unwrapped.successors[0]))
+        return cloner
 
     def copy_after(self, editor: Editor, entry: Block, folder: Folder) -> Cloner:
         """Puts a copy on the edge from `entry` to the header, and folds what is constant in it."""
@@ -102,11 +131,8 @@ class Iteration:
         latch = loop.latch
         assert latch is not None
         starts = editor.incoming(header, entry)
-        cloner = Cloner(editor, header.function)
-        copies = cloner.clone(self.blocks)
-        first = copies[0]
-        if self.test is not None and self.taken is not None:
-            editor.jump(cloner.block(self.test), cloner.block(self.taken))
+        cloner = self._clone(editor)
+        first = cloner.block(header)
         if first.predecessors:
             last = cloner.block(latch)
             editor.redirect(last, first, header)
@@ -116,8 +142,8 @@ class Iteration:
             editor.replace(phi, starts[index])
         if self.skips:
             self._enclose_body(editor, entry, first, cloner.block(loop.continue_target))
-        for copy in copies:
-            _fold_constants(editor, copy, folder)
+        for block in self.blocks:
+            _fold_constants(editor, cloner.block(block), folder)
         return cloner
 
     def copy_as_loop(self, editor: Editor, entry: Block) -> Cloner:
@@ -125,11 +151,8 @@ class Iteration:
         loop = self.loop
         header = loop.header
         starts = editor.incoming(header, entry)
-        cloner = Cloner(editor, header.function)
-        cloner.clone(self.blocks)
+        cloner = self._clone(editor)
         first = cloner.block(header)
-        if self.test is not None and self.taken is not None:
-            editor.jump(cloner.block(self.test), cloner.block(self.taken))
         editor.redirect(entry, header, first)
         editor.set_incoming(first, entry, starts)
         merge = editor.gather(loop.merge, [cloner.block(block) for block in self.breaks])

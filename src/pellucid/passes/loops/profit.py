@@ -39,7 +39,7 @@ class _Estimate:
                     if _indexes_own_variable(instruction, known):
                         self.indexed.append(root_of(instruction))
                         accesses += 1 + instruction.use_count
-            rolled += 1 if block.merge is None else 2
+            rolled += -1 if _joins_next(block) else 1 if block.merge is None else 2
             each += _cost_of_branching(loop, block, known)
             if block is test:
                 before_test = each
@@ -159,10 +159,18 @@ def _indexes_own_variable(chain: Instruction, known: set[Instruction]) -> bool:
     )
 
 
+def _joins_next(block: Block) -> bool:
+    """Whether the block's label and branch go even if the loop stays."""
+    if len(block.successors) != 1 or (block.merge is not None and len(block.merge.predecessors) > 1):
+        return False
+    following = block.successors[0]
+    return len(following.predecessors) == 1 and block.continue_target is None
+
+
 def _cost_of_branching(loop: Loop, block: Block, known: set[Instruction]) -> int:
     """What a block's label, merge instruction and branch add to a copy, once straight runs of blocks are joined."""
     terminator = block.terminator
-    if len(block.successors) > 1 and terminator.operands[0] in known:
+    if _joins_next(block) or (len(block.successors) > 1 and terminator.operands[0] in known):
         return 0
     if block.merge is not None and block is not loop.header:
         return 6 if block.continue_target is None else 8
