@@ -339,10 +339,15 @@ class Block:
 
     def predecessor_index(self, predecessor: Block) -> int:
         """Where `predecessor` stands among the predecessors and phi operands, or -1."""
-        index = len(self.predecessors) - 1
-        while index >= 0 and self.predecessors[index] is not predecessor:
-            index -= 1
-        return index
+        predecessors = self.predecessors
+        # From both ends, since the edges asked for are mostly the newest, or the originals of many copies.
+        for low in range((len(predecessors) + 1) // 2):
+            high = len(predecessors) - 1 - low
+            if predecessors[high] is predecessor:
+                return high
+            if predecessors[low] is predecessor:
+                return low
+        return -1
 
     def dominates(self, other: Block) -> bool:
         """Needs current flow. Unreachable blocks take no part in dominance."""
