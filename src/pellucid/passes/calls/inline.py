@@ -94,7 +94,10 @@ def _wire(editor: Editor, call: Instruction, blocks: list[Block]) -> None:
 def can_end_invocation(function: Function) -> bool:
     """A continue construct must always reach its back edge, so such a function cannot be inlined into one."""
     return any(
-        not block.successors and block.terminator.opcode != Op.RETURN and block.terminator.opcode != Op.RETURN_VALUE
+        block.reachable
+        and not block.successors
+        and block.terminator.opcode != Op.RETURN
+        and block.terminator.opcode != Op.RETURN_VALUE
         for block in blocks_in_order(function)
     )
 

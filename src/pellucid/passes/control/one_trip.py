@@ -64,8 +64,10 @@ def _cut_back_edge(editor: Editor, header: Block) -> None:
         len(latch.predecessors) != 1 or latch.predecessors[0].construct not in (header, header.construct)
     ):
         return
-    if latch is not header and latch.predecessors[0] is not header and len(latch.predecessors[0].successors) > 1:
-        return
+    if latch is not header and len(latch.predecessors[0].successors) > 1:
+        # A conditional `continue` would be left without a merge instruction.
+        if latch.predecessors[0] is not header or merge not in header.successors:
+            return
     dead = editor.add_block(header.function)
     editor.terminate(latch, Op.BRANCH, [], [merge])
     editor.jump(dead, header)

@@ -19,7 +19,7 @@ def remove_unreachable_blocks(editor: Editor, function: Function) -> None:
         return
     survivors = [successor for block in dead for successor in block.successors if successor.reachable]
     needed = [block for block in dead if _live_header(block.merge_of) or _live_header(block.continue_of)]
-    headers = [_loop_closed_by(block) for block in needed]
+    targets = [_way_on(block) for block in needed]
     for block in needed:
         editor.empty_block(block)
     kept = set(needed)
@@ -29,19 +29,21 @@ def remove_unreachable_blocks(editor: Editor, function: Function) -> None:
             for phi in block.phis():
                 editor.replace(phi, phi.operands[0])
     for index, block in enumerate(needed):
-        header = headers[index]
-        if header is not None:
-            editor.jump(block, header)
+        target = targets[index]
+        if target is not None:
+            editor.jump(block, target)
 
 
-def _loop_closed_by(dead: Block) -> Block | None:
-    """The loop whose back edge an unreachable block must hold: as its continue target, or as a merge block in there."""
+def _way_on(dead: Block) -> Block | None:
+    """Where a placeholder has to branch. In a continue construct, even one that cannot run leads to the back edge."""
     header = _live_header(dead.continue_of)
-    loop = dead.construct
-    if header is None and dead.in_continue and loop is not None and loop.continue_target is not None:
-        is_past_target = loop.continue_target.index < dead.index
-        return loop if is_past_target and _live_header(dead.merge_of) is not None else None
-    return header
+    around = dead.construct
+    if header is not None or around is None or not dead.in_continue or _live_header(dead.merge_of) is None:
+        return header
+    target = around.continue_target
+    if target is None:
+        return around.merge
+    return around if target.index < dead.index else target
 
 
 def _live_header(header: Block | None) -> Block | None:
@@ -51,11 +53,11 @@ def _live_header(header: Block | None) -> Block | None:
 def _is_placeholder(block: Block) -> bool:
     if block.first is not block.last:
         return False
-    header = _loop_closed_by(block)
-    if header is not None:
-        edge = header.predecessor_index(block)
-        is_join = len(header.predecessors) > 2
-        return block.successors == [header] and all(
-            is_join and phi.operands[edge].opcode == Op.UNDEF for phi in header.phis()
+    target = _way_on(block)
+    if target is not None:
+        edge = target.predecessor_index(block)
+        is_join = len(target.predecessors) > 2
+        return block.successors == [target] and all(
+            is_join and phi.operands[edge].opcode == Op.UNDEF for phi in target.phis()
         )
     return _live_header(block.merge_of) is not None and block.terminator.opcode == Op.UNREACHABLE
