@@ -17,6 +17,7 @@ from filecheck.parser import Parser
 from pellucid.errors import PellucidError
 from pellucid.execute.comparison import compare
 from pellucid.execute.same_code import compare_code
+from support.debugify import SyntheticCheck
 from support.lavapipe import assert_same_results
 from support.tools import ToolError, compile_file, disassemble, validate, with_source_names
 
@@ -89,12 +90,15 @@ class FileTest:
             assert complaint, "the file says INVALID-INPUT, but spirv-val accepts it"
         elif complaint:
             raise AssertionError(f"the input is invalid: {complaint}")
+        synthetic = SyntheticCheck(module, optimize, is_valid=not complaint)
         for run in self.runs:
             if run.errors:
                 self.expect_refusal(run, module, optimize)
             else:
                 output = optimize(module, run.flags)
                 self.check_output(run, module, output)
+                if fault := synthetic.complaint(run.flags, output, self.validator_complaint):
+                    raise AssertionError(f"after `{run.flags}`, with synthetic debug info: {fault}")
                 if "PROMISES" in self.settings:
                     assert_promises_kept(module, output, partial(_optimize_with, optimize, run.flags))
 

@@ -14,7 +14,7 @@ from pellucid.spirv.opcodes import Op
 
 DEFAULT_STEP_LIMIT: Final = 10_000_000
 SEEDED_BYTES: Final = 16384  # Of a buffer that ends in a runtime array.
-FIRST_ADDRESSED: Final = 1 << 24  # Above the number of any descriptor.
+_FIRST_ADDRESSED: Final = 0x100  # Above the addresses that seeded integers make.
 _ADDRESSED_BUFFERS: Final = 16
 _FEWEST_ELEMENTS: Final = 64
 _EDGES: Final = [0, 1, 2, 31, 32, 255, 256, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
@@ -71,7 +71,7 @@ class Inputs:
             places += [(base + offset, scalar) for offset, scalar in inner for base in range(start, size, stride)]
         data = bytearray(self._words(generator, (size + 3) // 4)[:size])
         for offset, scalar in places:
-            bits = self._address(program, generator, scalar) if scalar.is_pointer else self.scalar(generator, scalar)
+            bits = self._address(program, binding, scalar) if scalar.is_pointer else self.scalar(generator, scalar)
             data[offset : offset + byte_size(scalar)] = bits.to_bytes(byte_size(scalar), "little")
         return bytes(data)
 
@@ -84,11 +84,12 @@ class Inputs:
             return struct.pack(f"<{count}I", *generator.choices(choices, k=count))
         return struct.pack(f"<{count}I", *generator.choices(range(64), k=count))
 
-    def _address(self, program: Program, generator: Random, pointer: Type) -> int:
-        """Each pointer type gets a few buffers of its own, so that lists and trees close on themselves."""
+    def _address(self, program: Program, holder: Binding, pointer: Type) -> int:
+        """Each pointer type gets a few buffers. After those, lists and trees end in null."""
         pointee = pointer.element
         own = [number for number, (_, held) in self.pointees.items() if held is pointee]
-        if len(own) < _ADDRESSED_BUFFERS:
-            own = [FIRST_ADDRESSED + len(self.pointees)]
-            self.pointees[own[0]] = program, pointee
-        return generator.choice(own) << BUFFER_SHIFT
+        if len(own) >= _ADDRESSED_BUFFERS:
+            return 0 if holder.set == ADDRESSED else own[0] << BUFFER_SHIFT
+        number = _FIRST_ADDRESSED + len(self.pointees)
+        self.pointees[number] = program, pointee
+        return number << BUFFER_SHIFT

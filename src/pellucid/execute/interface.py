@@ -57,13 +57,17 @@ class Stage:
 
     def fill_inputs(self, invocation: Invocation, group: tuple[int, int, int]) -> None:
         built_ins = self._built_ins(invocation.index, group)
+        is_fragment = self._program.entry.model == ExecutionModel.FRAGMENT
         for scalar in self._input_scalars:
             if scalar.built_in in built_ins:
                 value = built_ins[scalar.built_in]
                 number = value[scalar.component % len(value)] if isinstance(value, list) else value
                 bits = float_to_bits(number, scalar.type.width) if scalar.type.is_float else number
             else:
-                generator = self._inputs.random(scalar.built_in, scalar.location, scalar.component, invocation.index)
+                # A quad lies in one primitive, and only floats are interpolated.
+                is_flat = is_fragment and (scalar.variable.has(Decoration.FLAT) or not scalar.type.is_float)
+                owner = invocation.index & ~3 if is_flat else invocation.index
+                generator = self._inputs.random(scalar.built_in, scalar.location, scalar.component, owner)
                 bits = self._inputs.scalar(generator, scalar.type)
             invocation.registers[scalar.address] = bits
 

@@ -7,6 +7,7 @@ from pellucid.errors import UnsupportedError
 from pellucid.execute.control import Code
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.interface import Stage
+from pellucid.execute.program import refusing_nonsense
 from pellucid.execute.state import Device, Invocation, Segment, Watcher
 from pellucid.spirv.enums import ExecutionModel
 
@@ -17,6 +18,11 @@ class StepLimitError(UnsupportedError):
 
 def run(code: Code, inputs: Inputs, watch: Callable[[Invocation], Watcher | None] | None = None) -> Device:
     """`watch` may return a watcher for each invocation."""
+    with refusing_nonsense():
+        return _run(code, inputs, watch)
+
+
+def _run(code: Code, inputs: Inputs, watch: Callable[[Invocation], Watcher | None] | None) -> Device:
     program = code.program
     device, stage = Device(program, inputs), Stage(program, inputs)
     is_compute = program.entry.model == ExecutionModel.GL_COMPUTE

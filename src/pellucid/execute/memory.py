@@ -9,6 +9,7 @@ from pellucid.execute.buffers import (
     ADDRESS_MASK,
     LAYOUT_SHIFT,
     OFFSET_MASK,
+    Buffer,
     Write,
     byte_size,
     member_place,
@@ -16,6 +17,7 @@ from pellucid.execute.buffers import (
     stride_of,
 )
 from pellucid.execute.program import BUFFER_SHIFT, BUFFER_STORAGE, Program, Registers, Step, is_composite
+from pellucid.execute.state import Device
 from pellucid.execute.undefined import UNDEFINED, scalars_of, spoiled
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.values import to_signed
@@ -43,7 +45,7 @@ def _reader(program: Program, pointer: Type) -> Read:
         places = _places(program, pointee)
 
         def from_buffer(registers: Registers, address: int) -> Any:
-            buffer, start = registers[0].device.buffer(address >> BUFFER_SHIFT & OFFSET_MASK), address & OFFSET_MASK
+            buffer, start = _buffer(registers, pointer, address), address & OFFSET_MASK
             scalars = [buffer.read(start + offset, byte_size(each)) for offset, each in places(address >> LAYOUT_SHIFT)]
             return program.assemble(pointee, iter(scalars))
 
@@ -63,7 +65,7 @@ def _writer(program: Program, instruction: Instruction, pointer: Type) -> Store:
 
         def to_buffer(registers: Registers, address: int, value: Any) -> None:
             if not registers[0].is_discarded:
-                buffer = registers[0].device.buffer(address >> BUFFER_SHIFT & OFFSET_MASK)
+                buffer = _buffer(registers, pointer, address)
                 for (offset, scalar), bits in zip(places(address >> LAYOUT_SHIFT), scalars_of(value)):
                     buffer.write(
                         (address & OFFSET_MASK) + offset, Write(scalar, instruction, registers[0].number), bits
@@ -79,6 +81,11 @@ def _writer(program: Program, instruction: Instruction, pointer: Type) -> Store:
     if pointer.storage == StorageClass.WORKGROUP:
         return lambda registers, address, value: put(registers[0].device.shared, address, value)
     return put
+
+
+def _buffer(registers: Registers, pointer: Type, address: int) -> Buffer:
+    device: Device = registers[0].device
+    return device.buffer(address >> BUFFER_SHIFT & OFFSET_MASK, pointer.storage == StorageClass.PHYSICAL_STORAGE_BUFFER)
 
 
 def _places(program: Program, pointee: Type) -> Callable[[int], list[tuple[int, Type]]]:
@@ -228,6 +235,8 @@ def _access_chain(program: Program, chain: Instruction) -> Step:
     result, (base, pointer) = program.slot(chain), _typed(program, chain, 0)
     indices, current = chain.operands[1:], pointer.element
     in_buffer = pointer.storage in BUFFER_STORAGE
+    if chain.type.storage != pointer.storage:
+        raise program.refuse(chain, "that changes the storage class")
     moves: list[Callable[[Registers, int], int]] = []
     if chain.opcode in (Op.PTR_ACCESS_CHAIN, Op.IN_BOUNDS_PTR_ACCESS_CHAIN):
         moves.append(_to_neighbour(program, chain))
@@ -315,7 +324,7 @@ def _array_length(program: Program, instruction: Instruction) -> Step:
     def step(registers: Registers) -> None:
         registers[result] = UNDEFINED
         if registers[base] > 0:
-            buffer = registers[0].device.buffer(registers[base] >> BUFFER_SHIFT & OFFSET_MASK)
+            buffer = _buffer(registers, pointer, registers[base])
             registers[result] = max(len(buffer.data) - offset, 0) // stride
 
     return step

@@ -5,6 +5,7 @@ every variable that is the invocation's own, flattened to scalars. A pointer to 
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Final, NamedTuple
 
 from pellucid.analysis.flow import instructions_of
@@ -59,6 +60,28 @@ class CannotRunError(UnsupportedError):
     """The interpreter lacks something that the shader needs."""
 
 
+@contextmanager
+def refusing_nonsense() -> Iterator[None]:
+    """The verifier is no full validator, and values of the wrong shape trip the interpreter up."""
+    try:
+        yield
+    except RecursionError:
+        raise CannotRunError("cannot run types that nest this deeply") from None
+    except (
+        ArithmeticError,
+        AssertionError,
+        AttributeError,
+        LookupError,
+        StopIteration,
+        TypeError,
+        ValueError,
+    ) as error:
+        advice = "If `spirv-val` accepts the module, this is a fault of pellucid's: please report it."
+        raise CannotRunError(
+            f"cannot make sense of the module ({type(error).__name__}: {error})", "", advice
+        ) from error
+
+
 class Program:
     """Raises InvalidModuleError for a broken module. What cannot be run is refused only if control reaches it."""
 
@@ -73,6 +96,10 @@ class Program:
         self.resources: list[tuple[Binding, Type]] = []  # By buffer number or handle, less one.
         self.caveats = Caveats()
         self._sizes: dict[Type, int] = {}
+        with refusing_nonsense():
+            self._lay_out()
+
+    def _lay_out(self) -> None:
         for item in self.module.globals:
             if not isinstance(item, Type):
                 self._allocate(item, self._global_value(item))
@@ -252,10 +279,8 @@ def read_located(data: bytes) -> tuple[Module, Locations]:
     blocks = [block for function in module.functions for block in function.blocks]
     code = {instruction.position: instruction for block in blocks for instruction in block.instructions()}
     verify(module)
-    try:
+    with refusing_nonsense():
         return module, Locations(words, reader.table, code)
-    except (IndexError, KeyError):
-        raise CannotRunError("cannot follow the debug instructions", advice="Run `spirv-val` on the module.") from None
 
 
 def _choose_entry(module: Module, name: str) -> EntryPoint:

@@ -29,8 +29,12 @@ def stripped(data: bytes) -> bytes:
 
 def compare_code(original: bytes, optimize: Callable[[bytes], bytes], optimized: bytes | None = None) -> Fault | None:
     """`optimized` is `optimize(original)`, for a caller that already has it."""
-    with_info = _listing(optimize(original) if optimized is None else optimized)
-    for first, second in zip_longest(with_info, _listing(optimize(stripped(original)))):
+    return code_difference(optimize(original) if optimized is None else optimized, optimize(stripped(original)))
+
+
+def code_difference(with_debug_info: bytes, without: bytes) -> Fault | None:
+    """The first difference between two modules, ids and debug info aside."""
+    for first, second in zip_longest(_listing(with_debug_info), _listing(without)):
         if first is None or second is None or first.content != second.content:
             actual, expected = (opcode_name(each.opcode) if each else "nothing" for each in (first, second))
             other = "one with other operands" if actual == expected else expected

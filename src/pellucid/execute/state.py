@@ -29,19 +29,13 @@ class Device:
         self.invocations = 0
         self.steps = 0
         self.undefined_behaviour = ""  # The first, with its place. Any result is allowed after it.
-        self._numbered: dict[int, Buffer] = {}
 
-    def buffer(self, number: int) -> Buffer:
-        buffer = self._numbered.get(number)
-        if buffer is None:
-            resources = self.program.resources
-            binding, block = (
-                resources[number - 1] if 0 < number <= len(resources) else (Binding(ADDRESSED, number), None)
-            )
-            if binding not in self.buffers:
-                self.buffers[binding] = Buffer(self.inputs.buffer(self.program, binding, block))
-            buffer = self._numbered[number] = self.buffers[binding]
-        return buffer
+    def buffer(self, number: int, is_addressed: bool = False) -> Buffer:
+        """`number` is the part of a pointer above the offset."""
+        binding, block = (Binding(ADDRESSED, number), None) if is_addressed else self.program.resources[number - 1]
+        if binding not in self.buffers:
+            self.buffers[binding] = Buffer(self.inputs.buffer(self.program, binding, block))
+        return self.buffers[binding]
 
     def image(self, handle: int) -> Image:
         binding, image_type = self.program.resources[handle - 1]
