@@ -16,6 +16,7 @@ from pellucid.passes.module.dead_globals import remove_dead_functions, remove_de
 from pellucid.passes.scalar.dead_code import remove_dead_code
 from pellucid.passes.scalar.dead_lanes import remove_dead_lanes
 from pellucid.passes.scalar.simplify import simplify
+from pellucid.passes.scalar.vectorize import vectorize_components
 
 _MOST_ROUNDS: Final = 4
 
@@ -62,3 +63,10 @@ def settle(editor: Editor, function: Function) -> None:
         if editor.changes == changes:
             break
     remove_dead_code(editor, function)
+
+
+def vectorize_and_clean(editor: Editor, function: Function) -> None:
+    changes = editor.changes
+    vectorize_components(editor, function)
+    if editor.changes != changes:
+        simplify(editor, function)

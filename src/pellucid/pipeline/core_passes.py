@@ -39,7 +39,7 @@ from pellucid.passes.scalar.simplify import (
     simplify,
     simplify_composites,
 )
-from pellucid.pipeline.compound import remove_all_dead_code, settle, unroll_and_clean
+from pellucid.pipeline.compound import remove_all_dead_code, settle, unroll_and_clean, vectorize_and_clean
 from pellucid.pipeline.passes import Pass
 
 # fmt: off
@@ -104,6 +104,8 @@ CORE_PASSES: Final = [
          on_function=unroll_and_clean),
     Pass("hoist", "Moves out of a loop what does not change in it.", on_function=hoist_invariants),
     Pass("settle", "Repeats the cheap passes for as long as each gives the others work.", on_function=settle),
+    Pass("vectorize", "Turns the same scalar work on each component into vector work, where that is shorter.",
+         on_function=vectorize_and_clean),
     Pass("dead-functions", "Removes the functions that no entry point or export reaches.",
          ["eliminate-dead-functions"], on_module=remove_dead_functions),
     Pass("dead-variables", "Removes the global variables that nothing names.", ["eliminate-dead-variables"],

@@ -19,6 +19,7 @@ _IMPROVE: Final = [
     "constant-tables",  # After localize, which would undo it, and after unrolling, which may free the table.
     "narrow-loads=0.5",
     "settle",
+    "vectorize",  # Once use counts are final.
     "hoist",  # Last: code that has left its loop and lost its line is not worth simplifying again.
 ]
 _FINISH: Final = ["all-dead-code", "explain-memory", "compact-ids"]

@@ -13,7 +13,6 @@ from pellucid.passes.scalar.rules.table import EXACT_TABLE, inexact_table
 from pellucid.passes.scalar.selects import fold_into_select, select_to_shuffle
 from pellucid.passes.scalar.signedness import absorb_sign_cast, skip_sign_casts
 from pellucid.passes.scalar.splats import simplify_splats, update_in_place
-from pellucid.passes.scalar.vectorize import vectorize, vectorize_operands
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -51,7 +50,7 @@ class Algebra:
         if opcode < Op.CONVERT_F_TO_U:  # Pointers, composites and images.
             if opcode == Op.COMPOSITE_INSERT:
                 return instruction if update_in_place(editor, self._modes, instruction) else None
-            return vectorize(editor, self._modes, instruction) if opcode == Op.COMPOSITE_CONSTRUCT else None
+            return None
 
         if has_cast and skip_sign_casts(editor, instruction):
             return instruction
@@ -63,8 +62,6 @@ class Algebra:
         if variable_count == 1 and variable is not None and variable.opcode == Op.SELECT:
             if fold_into_select(editor, self._folder, instruction, variable):
                 return instruction
-        if variable_count > 1 and instruction.type.count == 0 and vectorize_operands(editor, instruction):
-            return instruction
         if opcode == Op.BITCAST:
             if instruction.operands[0].type is instruction.type:
                 return instruction.operands[0]

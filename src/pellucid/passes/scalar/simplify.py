@@ -13,6 +13,7 @@ from pellucid.passes.scalar.composites import simplify_composite
 from pellucid.passes.scalar.conditions import KnownConditions
 from pellucid.passes.scalar.numbering import Numbering
 from pellucid.passes.scalar.pointers import loaded_constant, simplify_access_chain, simplify_pointer_chain
+from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.semantics.effects import CONVERGENT, OBSERVABLE, READS, effects_of, is_volatile
 from pellucid.spirv.opcodes import Op
 
@@ -75,7 +76,6 @@ class _Sweep:
         self.conditions = KnownConditions(editor)
         self.visited = editor.module.new_mark()
         self.revisit: list[Instruction] = []
-        self.dying: list[Instruction] = []
         self.position = 0
         self.found_dead_edge = False
         self.reached = -1  # The index of the block being swept.
@@ -135,7 +135,7 @@ class _Sweep:
             while condition.opcode == Op.LOGICAL_NOT and len(terminator.operands) == 1:
                 self.editor.set_operand(terminator, 0, condition.operands[0])
                 self.editor.swap_successors(block)
-                self._release(condition)
+                discard_if_unused(self.editor, condition)
                 condition = terminator.operands[0]
             self.conditions.apply_to(terminator)
             self.conditions.learn_from(block)
@@ -154,7 +154,7 @@ class _Sweep:
         if effects & OBSERVABLE or instruction.opcode == Op.VARIABLE or instruction.opcode == Op.UNTYPED_VARIABLE_KHR:
             return
         if instruction.use_count == 0 and self.jobs == _EVERYTHING:
-            self._release(instruction)
+            discard_if_unused(self.editor, instruction)
             return
         better = self._improve(instruction)
         while better is instruction:
@@ -170,8 +170,7 @@ class _Sweep:
             self._push_users(instruction)
             self.editor.replace(instruction, better)
             for operand in instruction.operands:
-                if operand.use_count == 0 and operand.block is not None:
-                    self._release(operand)
+                discard_if_unused(self.editor, operand)
 
     def _improve(self, instruction: Instruction) -> Instruction | None:
         opcode = instruction.opcode
@@ -201,8 +200,7 @@ class _Sweep:
             self._visit_new(better if better is not instruction else None, instruction)
             if better is instruction and operands is not instruction.operands:
                 for operand in operands:
-                    if operand.use_count == 0 and operand.block is not None:
-                        self._release(operand)
+                    discard_if_unused(self.editor, operand)
         return better
 
     def _visit_new(self, result: Instruction | None, origin: Instruction) -> None:
@@ -226,19 +224,6 @@ class _Sweep:
         for user in instruction.users():
             if user.mark == self.visited:
                 self.revisit.append(user)
-
-    def _release(self, unused: Instruction) -> None:
-        """Erases what has lost its last use, so that rules see true use counts."""
-        dying = self.dying
-        dying.append(unused)
-        while dying:
-            value = dying.pop()
-            if value.use_count or value.erased or value.opcode == Op.VARIABLE or effects_of(value) & OBSERVABLE:
-                continue
-            self.editor.discard(value)
-            for operand in value.operands:
-                if operand.use_count == 0 and operand.block is not None:
-                    dying.append(operand)
 
     def _simplify_phi(self, phi: Instruction) -> Instruction | None:
         """The one value that a phi, or a small web of phis, can yield."""

@@ -5,11 +5,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.flow import instructions_of
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Instruction
+from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.splats import is_plain, neutral_bits, serves_only, stays_whole
+from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.semantics.evaluation import is_componentwise
 from pellucid.spirv.opcodes import Op
 
@@ -29,7 +31,32 @@ class _Plan:
         self.value: Instruction | None = None
 
 
-def vectorize(editor: Editor, modes: FloatModes, construct: Instruction) -> Instruction | None:
+def vectorize_components(editor: Editor, function: Function) -> None:
+    """Requires: values are numbered. Before that, a scalar that is shared looks as if it could be freed.
+
+    Debug info: the vector work takes the line of what it feeds. Scalars that it replaces become unavailable.
+    """
+    modes = FloatModes(editor.module, editor.options.fast_math)
+    for instruction in instructions_of(function):
+        if instruction.erased or not instruction.use_count:
+            continue
+        operands = instruction.operands
+        if instruction.opcode == Op.COMPOSITE_CONSTRUCT:
+            vector = _vectorize(editor, modes, instruction)
+            if vector is not None and vector is not instruction:
+                editor.replace(instruction, vector)
+        elif (
+            instruction.type.is_scalar
+            and len(operands) > 1
+            and not (operands[0].is_constant or operands[1].is_constant)
+        ):
+            _vectorize_operands(editor, instruction)
+        if instruction.erased or instruction.operands is not operands:
+            for operand in operands:
+                discard_if_unused(editor, operand)
+
+
+def _vectorize(editor: Editor, modes: FloatModes, construct: Instruction) -> Instruction | None:
     """The vector that replaces `construct`, or `construct` itself if only some of its operands were joined."""
     operands = construct.operands
     if not construct.type.is_vector or construct.type.count > 4 or not is_plain(construct):
@@ -57,7 +84,7 @@ def vectorize(editor: Editor, modes: FloatModes, construct: Instruction) -> Inst
     return None
 
 
-def vectorize_operands(editor: Editor, instruction: Instruction) -> bool:
+def _vectorize_operands(editor: Editor, instruction: Instruction) -> bool:
     """The same for the terms of a scalar chain, such as `a.x * b.x + a.y * b.y` or `p.x < 0.0 || p.y < 0.0`.
 
     The chain itself keeps its order. Requires: at least two operands.
