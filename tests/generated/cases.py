@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
+import pellucid
 from generated.flow_text import generate_flow
 from generated.glsl import generate_glsl
 from pellucid.pipeline.table import pass_groups
@@ -10,6 +11,7 @@ from support.tools import assemble, compile_source, validate
 
 LEVELS = ["-O", "-Os", "-Og"]
 SHUFFLED = "shuffled"  # In place of a level: passes in a random order.
+AFRESH = "then"  # Among flags: the module is written and read again, so the reader meets optimized debug info.
 # The anchors belong to -Og, and stripping leaves no debugger to judge.
 NOT_SHUFFLED = {"add-anchors", "settle-anchors", "strip-debug", "strip-nonsemantic", "explain-memory"}
 ALSO_SHUFFLED = [
@@ -47,6 +49,11 @@ class Case:
         validate(module, self.environment)
         return module
 
+    def optimize(self, module: bytes, *more_flags: str) -> bytes:
+        for flags in " ".join(self.flags).split(AFRESH):
+            module = pellucid.optimize(module, [*more_flags, *flags.split()])
+        return module
+
 
 def shuffled_passes(random: Random) -> list[str]:
     groups = pass_groups()
@@ -69,4 +76,6 @@ def make_case(number: int, level: str = "") -> Case:
         environment = random.choice(["vulkan1.0", "vulkan1.2"])
     drawn = random.choice([*LEVELS, "-O", SHUFFLED, SHUFFLED, SHUFFLED])
     flags = shuffled_passes(random) if (level or drawn) == SHUFFLED else [level or drawn]
+    if random.random() < 0.15:
+        flags = [*shuffled_passes(random)[:6], AFRESH, *flags] if random.random() < 0.5 else ["-O", AFRESH, *flags]
     return Case(source, environment, tuple(flags), not is_unusual)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pellucid
 from generated.cases import Case
 from pellucid.errors import PellucidError
 from pellucid.execute.comparison import Judge
@@ -33,7 +32,7 @@ def find_fault(case: Case, wanted: str = "") -> Finding | None:
     judge = Judge(original, [Inputs(seed, step_limit=MOST_STEPS) for seed in (1, 2)], followed=2)
 
     def optimize(module: bytes) -> bytes:
-        return pellucid.optimize(module, ["--verify-each", *case.flags])
+        return case.optimize(module, "--verify-each")
 
     try:
         output = optimize(original)
@@ -43,7 +42,7 @@ def find_fault(case: Case, wanted: str = "") -> Finding | None:
             return Finding(verdict.faults[0].kind, str(verdict.faults[0]))
         if verdict.unjudged:
             raise UnfitError(*verdict.unjudged.values())
-        if wanted in ("", "other bytes") and pellucid.optimize(original, case.flags) != output:
+        if wanted in ("", "other bytes") and case.optimize(original) != output:
             return Finding("other bytes", "a second run gives other bytes")
         # -Og asks for code that keeps values.
         if wanted in ("", "changed code", "error") and "-Og" not in case.flags:

@@ -47,6 +47,23 @@ class Flow:
             last.statements.append(("call", "a", callees - 1, self.value(), "b"))
         last.statements += [("emit", name) for name in VARIABLES if self.chance(0.6)]
         last.end("Return", self.value())
+        if self.chance(0.5):
+            self.drop_empty_blocks()
+
+    def drop_empty_blocks(self) -> None:
+        """Lets a loop header have several entries, or be a merge block, a continue target or a case."""
+        for block in self.blocks[1:]:
+            if block.statements or block.merge or block.ending != "Branch":
+                continue
+            heir = block.successors[0]
+            is_forward = self.blocks.index(heir) > self.blocks.index(block)
+            is_taken = any(heir in (each.merge, each.continue_target) for each in self.blocks)
+            if is_forward and heir.continue_target and not is_taken:
+                self.blocks.remove(block)
+                for each in self.blocks:
+                    each.successors = [heir if successor is block else successor for successor in each.successors]
+                    each.merge = heir if each.merge is block else each.merge
+                    each.continue_target = heir if each.continue_target is block else each.continue_target
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
@@ -66,6 +83,12 @@ class Flow:
             return self.random.choice(["true", "false"])
         if self.chance(0.3):
             return self.random.choice(["ULessThan", "IEqual", "SLessThan"]), self.value(), self.value()
+        if self.chance(0.15):
+            return (
+                self.random.choice(["ULessThan", "IEqual"]),
+                self.random.choice(COUNTERS[:2]),
+                self.random.randrange(3),
+            )
         masked = "BitwiseAnd", self.random.choice([*VARIABLES, "input", "i"]), self.random.choice([1, 2])
         return self.random.choice(["IEqual", "INotEqual"]), masked, 0
 
@@ -141,7 +164,9 @@ class Flow:
     def loop(self, before: Block, context: Context) -> Block:
         counter = COUNTERS[context.depth]
         header, latch, merge = self.start(Block()), Block(), Block()
-        before.statements.append(("set", counter, 0))
+        # Every counter is 0 outside its loops.
+        merge.statements += [("set", "c", counter)] * self.chance(0.3) + [("set", counter, 0)]
+        before.statements += [("set", counter, 0)] * self.chance(0.4)
         before.end("Branch", None, header)
         header.merge, header.continue_target = merge, latch
         header.control = self.random.choice(["None", "None", "Unroll", "Unroll", "DontUnroll"])
@@ -159,9 +184,10 @@ class Flow:
         else:
             inner = Context((merge, latch), (merge, latch), context.depth + 1, context.may_return)
             self.loop_body(header, inner, tested_at, goes_on)
-        self.start(latch).statements.append(increment)
+        self.start(latch)
         if self.chance(0.4):
             latch = self.sequence(latch, Context(depth=context.depth + 1, may_return=False), 1)
+        latch.statements.append(increment)
         if tested_at == "latch":
             self.leave_unless(latch, goes_on, header, merge)
         elif self.chance(0.2):

@@ -11,17 +11,20 @@ HEADER = """#version 460
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 layout(local_size_x = 4) in;
-struct Slot { uint words[4]; uvec2 pair; uint last[2]; };
+struct Slot { uint m0[4]; uvec2 m1; uint m2[2]; };
 layout(binding = 0) readonly buffer Input { uint src[]; };
+layout(binding = 0) readonly buffer Records { Slot records[]; };
 layout(binding = 1) buffer Output { uint dst[]; };
 layout(binding = 1) buffer Slots { Slot slots[]; };
 #define ID gl_LocalInvocationIndex
 #define EMIT(at, word) dst[ID * 8u + at] = dst[ID * 8u + at] * 31u + (word)"""
 # Each invocation owns eight words of the output, which it reaches through both blocks.
+SLOT = Type("Slot", "struct", (array(UINT, 4), vector(UINT, 2), array(UINT, 2)))
 BUFFER_PLACES = [
-    Variable("slots[ID].words[1]", UINT),
-    Variable("slots[ID].pair", vector(UINT, 2)),
-    Variable("slots[ID].words", array(UINT, 4)),
+    Variable("slots[ID]", SLOT),
+    Variable("records[ID]", SLOT, False),
+    Variable("slots[ID].m1", vector(UINT, 2)),
+    Variable("slots[ID].m0", array(UINT, 4)),
     Variable("dst[ID * 8u + 4u]", UINT),
 ]
 DEEPEST = 4
@@ -78,6 +81,7 @@ class Shader(Expressions):
         self.scalars += self.random.sample([*numbers, INT, INT, UINT, FLOAT, FLOAT], self.random.randint(0, 2))
         self.scalars += [FLOAT] * (2 * self.has_edge_floats)
         self.types = [*self.scalars, UINT] + [BOOL] * self.chance(0.5)
+        self.types += [self.random.choice([SLOT, *SLOT.members])] * 2 * self.chance(0.3)
         for _ in range(self.random.randint(0, 3)):
             small = [each for each in self.types if len(list(each.parts())) <= 5]
             kind = self.random.choice(["vector", "vector", "array", "array", "struct", "struct", "matrix"])
@@ -185,6 +189,10 @@ class Shader(Expressions):
     def declare(self, kind: Type | None = None) -> None:
         variable = Variable(self.name("v"), kind or self.random.choice(self.types))
         kind, name = variable.type, variable.name
+        if self.chance(0.15) and (original := self.place(kind, 1)):
+            self.say(f"{kind.name} {name} = {original};")
+            self.variables.append(Variable(name, kind, self.chance(0.5)))
+            return
         if kind.members and self.chance(0.25):
             self.say(f"{kind.name} {name};")
             for index, member in enumerate(kind.members):
@@ -262,7 +270,7 @@ class Shader(Expressions):
                 if label == chosen[-1] or self.chance(0.85):
                     with self.braces(""):
                         self.block(0.3)
-                    if self.chance(0.6):
+                    if label == chosen[-1] or self.chance(0.6):
                         self.say("break;")
 
     def loop(self) -> None:
@@ -298,7 +306,7 @@ class Shader(Expressions):
         for each in arrays:
             self.say(f"{each.type.name} {each.name} = {self.value(each.type, 1)};")
         self.variables += arrays
-        names = [each.name for each in arrays] + ["slots[ID].words"]
+        names = [each.name for each in arrays] + ["slots[ID].m0"]
         for _ in range(2):
             with self.braces("for (int i = 1; i < 3; i++)"):
                 for _ in range(self.random.randint(1, 2)):
@@ -316,6 +324,14 @@ class Shader(Expressions):
             self.random.choice([0, 1, 2, 2, 3, 3, 4]),
             self.random.choice([1, 1, 2]),
         )
+        if self.chance(0.1):
+            return (
+                f"{cast}({1 << trips})",
+                f"{name} > {cast}(1)",
+                f"{name} {self.random.choice(['>>= 1', f'/= {cast}(2)'])}",
+            )
+        if self.chance(0.05):
+            return f"{cast}({-trips})", f"{name} != {cast}(1)", f"{name}++"
         last = f"{cast}({first + trips * stride})"
         if self.chance(0.15):
             return (

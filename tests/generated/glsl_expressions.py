@@ -90,7 +90,8 @@ class Expressions:
         callees = [each for each in self.functions if each.result == wanted]
         if callees and self.chance(0.25) and (call := self.call(self.random.choice(callees), depth - 1)):
             return call
-        if self.chance(0.1):
+        # glslang may choose between aggregates with an OpSelect that Vulkan 1.0 lacks.
+        if self.chance(0.1 if wanted.is_plain else 0.03):
             return self.fill("({c} ? {a} : {b})", wanted, depth)
         if wanted.members and self.chance(0.3 if wanted.is_plain or wanted.kind == "matrix" else 0.5):
             return f"{wanted.name}({', '.join(self.value(member, depth - 2) for member in wanted.members)})"
