@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.ir.debug import Record, append_record, pass_records, prepend_record, records_before
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type, add_use, drop_use, link_before
+from pellucid.ir.pointers import root_of
 from pellucid.ir.value_editor import ValueEditor
 from pellucid.spirv.opcodes import Op
 
@@ -304,6 +305,25 @@ class Editor(ValueEditor):
             nodes.extend(block.instructions())
         for node in nodes:
             node.name = node.line = node.scope = node.last_record = None
+
+    def forget_copy_of_assignments(self, block: Block, anchor: Instruction) -> None:
+        """For a block that some paths to `anchor` will now skip: it keeps its records, but they end there."""
+        for instruction in block.instructions():
+            for record in records_before(instruction):
+                if not record.is_memory:
+                    prepend_record(anchor, Record(record.variable, record.pointer, record.path, None))
+
+    def sink_stores(self, stores: list[Instruction], merge: Block, value: Instruction) -> None:
+        """Replaces the stores that end each predecessor of `merge` with one of `value` at its start."""
+        pointer = stores[0].operands[0]
+        for store in stores:
+            following = store.parent.terminator
+            # No stop may lie between the old place and the new, or it would show the memory without the store.
+            if following.last_record is not None:
+                root_of(pointer).misses_stores = True
+            self.forget_line(following)
+            self.discard(store)
+        self.insert_at_start(merge, Op.STORE, NO_TYPE, [pointer, value])
 
     def remove_blocks(self, blocks: list[Block]) -> None:
         """Removes blocks that no other block branches to or names. Their values must have no other users."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function
+from pellucid.passes.control.arms import merge_equal_arms, thread_flags
 from pellucid.passes.control.blocks import join_blocks, skip_empty_blocks
 from pellucid.passes.control.branches import fold_branches
 from pellucid.passes.control.one_trip import unwrap_one_trip_constructs
@@ -24,7 +25,9 @@ def simplify_control_flow(editor: Editor, function: Function) -> None:
         unwrap_one_trip_constructs(editor, function)
         if editor.changes != changes:
             join_blocks(editor, function)
+        merge_equal_arms(editor, function)
         convert_short_ifs(editor, function)
+        thread_flags(editor, function)
         skip_empty_blocks(editor, function)
         if editor.changes == changes:
             return

@@ -1,0 +1,102 @@
+"""Simplifies where the two arms of an `if` meet: what both end with, and flags that only say which one ran."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.memory import is_plain
+from pellucid.hints import Final
+from pellucid.ir.editor import Editor
+from pellucid.ir.nodes import Block, Function, Instruction
+from pellucid.passes.memory.locals import can_merge
+from pellucid.spirv.opcodes import Op
+
+_DEEPEST: Final = 1000
+
+
+def merge_equal_arms(editor: Editor, function: Function) -> None:
+    """When both arms end by storing through one pointer, stores once, after they meet.
+
+    Value numbering does the same for what both arms start with.
+    Debug info: the store stands for two statements, so it has no line.
+    """
+    for header in reversed(blocks_in_order(function)):
+        merge = _merge_of_if(header)
+        if merge is not None and all(len(arm.successors) == 1 and arm.merge is None for arm in merge.predecessors):
+            while _sink_stores(editor, merge):
+                pass
+
+
+def _merge_of_if(header: Block) -> Block | None:
+    merge = header.merge
+    if merge is None or not header.reachable or header.continue_target is not None or len(merge.predecessors) != 2:
+        return None
+    is_only_merge = merge.continue_of is None and merge.continue_target is None
+    return merge if is_only_merge and header.terminator.opcode == Op.BRANCH_CONDITIONAL else None
+
+
+def _sink_stores(editor: Editor, merge: Block) -> bool:
+    first = merge.predecessors[0].terminator.previous
+    second = merge.predecessors[1].terminator.previous
+    if first is None or second is None or first.opcode != Op.STORE or second.opcode != Op.STORE:
+        return False
+    value = first.operands[1]
+    if first.operands[0] is not second.operands[0] or len(first.operands) + len(second.operands) != 4:
+        return False
+    if not is_plain(first) or value.type is not second.operands[1].type:
+        return False
+    if value is not second.operands[1]:
+        # A type that is only for storage cannot go through a phi.
+        if not can_merge(editor.module, value.type) or value.type.width < 32:
+            return False
+        value = editor.add_phi(merge, value.type, [value, second.operands[1]])
+    editor.sink_stores([first, second], merge, value)
+    return True
+
+
+def thread_flags(editor: Editor, function: Function) -> None:
+    """Where one arm sets a flag that skips the next `if`, moves that `if` into the other arm.
+
+    Such flags come from `a && b`, and from inlined functions that return whether they succeeded.
+    Debug info: what is assigned between the two `if`s is unavailable after the second.
+    """
+    blocks = list(blocks_in_order(function))
+    depths = [0] * len(blocks)
+    for block in blocks:
+        depths[block.index] = 0 if block.construct is None else depths[block.construct.index] + 1
+    # Each step nests an `if` one level deeper, and SPIR-V limits the depth.
+    steps = _DEEPEST - max(depths)
+    for header in blocks:
+        while steps > 0 and _thread(editor, header):
+            steps -= 1
+
+
+def _thread(editor: Editor, header: Block) -> bool:
+    test = _merge_of_if(header)
+    if test is None or test.terminator.opcode != Op.BRANCH_CONDITIONAL:
+        return False
+    flag = test.terminator.operands[0]
+    after = test.merge
+    if after is None or after.continue_of is not None or after.continue_target is not None:
+        return False
+    if flag is not test.first or flag.next is not test.last or flag.opcode != Op.PHI or flag.use_count != 1:
+        return False
+    edge = _skipping_edge(flag, test, after)
+    if edge < 0:
+        return False
+    skipping = test.predecessors[edge]
+    values = editor.incoming(after, test)
+    editor.forget_copy_of_assignments(test, after.body_start)
+    editor.set_merge(test, editor.gather(after, list(after.predecessors)), None, test.control)
+    editor.redirect(skipping, test, after)
+    editor.set_incoming(after, skipping, values)
+    editor.set_merge(header, after, None, header.control)
+    editor.replace(flag, flag.operands[0])
+    return True
+
+
+def _skipping_edge(flag: Instruction, test: Block, after: Block) -> int:
+    for edge in range(2):
+        value = flag.operands[edge]
+        if value.is_number and test.successors[1 - value.number] is after:
+            return edge
+    return -1
