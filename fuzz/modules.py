@@ -10,6 +10,13 @@ from fuzz.mutator import mutate
 from fuzz.outcomes import Worker
 from fuzz.seeds import SEEDS, load_seeds
 
+BATCH = 100
+
+
+def make_mutants(seeds: list[bytes], numbers: range) -> list[bytes]:
+    weights = [1 / max(len(seed), 1024) for seed in seeds]  # Large modules get no more time than small ones.
+    return [mutate(Random(f"seed {number}").choices(seeds, weights)[0], number) for number in numbers]
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m fuzz.modules", description=__doc__)
@@ -21,19 +28,19 @@ def main() -> int:
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     seeds = load_seeds(options.seeds)
-    weights = [1 / max(len(seed), 2048) for seed in seeds]  # Large modules get no more time than small ones.
     worker = Worker()
     kinds: Counter[str] = Counter()
     faults = 0
-    for number in range(options.first, options.first + options.count):
-        mutant = mutate(Random(f"seed {number}").choices(seeds, weights)[0], number)
-        outcome = worker.judge(mutant, options.flags)
-        kinds[outcome.kind] += 1
-        if outcome.fault:
-            faults += 1
-            path = options.out / f"{number}.spv"
-            path.write_bytes(mutant)
-            print(f"{path}: {outcome.kind}: {outcome.fault[:240]}", flush=True)
+    numbers = range(options.first, options.first + options.count)
+    for start in range(0, options.count, BATCH):
+        mutants = make_mutants(seeds, numbers[start : start + BATCH])
+        for number, mutant, outcome in zip(numbers[start:], mutants, worker.judge(mutants, options.flags)):
+            kinds[outcome.kind] += 1
+            if outcome.fault:
+                faults += 1
+                path = options.out / f"{number}.spv"
+                path.write_bytes(mutant)
+                print(f"{path}: {outcome.kind}: {outcome.fault[:240]}", flush=True)
         if kinds.total() % 2000 == 0 or kinds.total() == options.count:
             print(f"{kinds.total()} mutants, {faults} faults:", dict(sorted(kinds.items())), flush=True)
     return int(faults > 0)

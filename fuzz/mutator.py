@@ -1,7 +1,7 @@
 """Makes small changes to a module that keep its instructions well formed, so that many reach the passes."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 
 from pellucid.spirv import grammar
@@ -40,6 +40,7 @@ def mutate(module: bytes, seed: int) -> bytes:
     return to_bytes(output)
 
 
+@lru_cache(maxsize=1024)
 def parse(module: bytes) -> list[Item]:
     words = to_words(module)
     items = []

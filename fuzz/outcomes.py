@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pellucid
+from fuzz.validator import complaint
 from pellucid.errors import InternalError, InvalidModuleError, UnsupportedError
-from support.tools import ToolError, validate
 
-MOST_CPU_SECONDS = 20
-MOST_BYTES = 2 << 30
+MOST_CPU_SECONDS = 3
+MOST_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -40,36 +40,33 @@ def judge(module: bytes, flags: str) -> Outcome:
     return Outcome("valid, output invalid", fault) if fault else Outcome("valid, optimized")
 
 
-def complaint(module: bytes) -> str:
-    """What spirv-val has against the module."""
-    try:
-        validate(module)
-    except ToolError as error:
-        return " ".join(str(error).partition("\n")[2].split()) or str(error)
-    return ""
-
-
 class Worker:
     """Judges in a process of its own, so that a crash, a hang or a memory blow-up is an outcome too."""
 
     def __init__(self) -> None:
         self.pool = ProcessPoolExecutor(1, initializer=_set_limits)
 
-    def judge(self, module: bytes, flags: str) -> Outcome:
+    def judge(self, modules: list[bytes], flags: str) -> list[Outcome]:
         try:
-            return self.pool.submit(_judge_in_time, module, flags).result()
+            return self.pool.submit(_judge_in_time, modules, flags).result()
         except (BrokenProcessPool, MemoryError) as error:
             self.pool.shutdown()
             self.pool = ProcessPoolExecutor(1, initializer=_set_limits)
-            return Outcome("crash, hang or out of memory", type(error).__name__)
+            if len(modules) == 1:
+                return [Outcome("crash, hang or out of memory", type(error).__name__)]
+        return [outcome for module in modules for outcome in self.judge([module], flags)]
 
 
 def _set_limits() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
+    faulthandler.enable()
     faulthandler.register(signal.SIGPROF, chain=True)
 
 
-def _judge_in_time(module: bytes, flags: str) -> Outcome:
-    # The signal ends the process. A Python handler would never run while compiled code loops.
-    signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)
-    return judge(module, flags)
+def _judge_in_time(modules: list[bytes], flags: str) -> list[Outcome]:
+    outcomes = []
+    for module in modules:
+        # The signal ends the process. A Python handler would never run while compiled code loops.
+        signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)
+        outcomes.append(judge(module, flags))
+    return outcomes

@@ -9,6 +9,7 @@ import atheris
 
 with atheris.instrument_imports(include=["pellucid"]):
     from pellucid.errors import InvalidModuleError, UnsupportedError, UsageError
+    from pellucid.pipeline import config_files  # noqa: F401  (Loaded lazily, it would go uninstrumented.)
     from pellucid.pipeline.flags import parse_flags
     from pellucid.pipeline.runner import run_plan
     from pellucid.pipeline.settings import SETTINGS

@@ -1,9 +1,25 @@
-"""Writes a file whole or not at all. This is on the start-up path, so it imports little."""
+"""Reads a file of bounded size, and writes one whole or not at all. This is on the start-up path, so it imports little."""
 
 import os
 import stat
 
+from pellucid.spirv.limits import check_file_size
+
 STANDARD_OUTPUT = 1
+
+
+def read_file(path: str | int, name: str = "the input") -> bytes:
+    """Read a path or a descriptor to its end. Raises OSError, or UnsupportedError if there is too much."""
+    with open(path, "rb", closefd=isinstance(path, str)) as file:
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            check_file_size(status.st_size, name)
+            return file.read()
+        content = bytearray()
+        while piece := file.read1():
+            content += piece
+            check_file_size(len(content), name)
+        return bytes(content)
 
 
 def write_file(path: str, data: bytes) -> None:

@@ -27,6 +27,7 @@ def blocks_in_order(function: Function) -> list[Block]:
         block.reachable = block.in_cycle = block.in_continue = False
         block.dominator = block.construct = block.loop = None
         block.tree_start = block.tree_end = -1
+        block.depth = 0
         if block.dominated:
             block.dominated = []
     order = _structured_order(blocks[0])
@@ -64,6 +65,14 @@ def contains(header: Block, block: Block) -> bool:
     """Whether `block` is the header or inside its construct. Needs current flow."""
     merge = header.merge
     return merge is not None and header.index <= block.index < merge.index
+
+
+def nesting_depth(function: Function) -> int:
+    """The most constructs that are around any one block."""
+    deepest = 0
+    for block in blocks_in_order(function):
+        deepest = max(deepest, block.depth)
+    return deepest
 
 
 def break_target(block: Block) -> Block | None:
@@ -119,6 +128,7 @@ def _find_constructs(order: list[Block]) -> None:
             header = header.construct
         block.construct = header
         if header is not None:
+            block.depth = header.depth + 1
             block.loop = header.loop
             target = header.continue_target
             block.in_continue = header.in_continue or (

@@ -5,13 +5,14 @@ The rules of an environment such as Vulkan are spirv-val's job.
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.flow import blocks_in_order, nesting_depth
 from pellucid.analysis.typing_rules import describe_type, type_fault
 from pellucid.errors import InvalidModuleError
 from pellucid.ir.decoder import INVALID_ADVICE, opcode_name
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.spirv.enums import StorageClass
+from pellucid.spirv.limits import DEEPEST_CONSTRUCT, past_limit
 from pellucid.spirv.opcodes import Op
 
 
@@ -25,6 +26,15 @@ def verify(module: Module) -> None:
     for function in module.functions:
         if not function.erased:
             _verify_function(module, function)
+
+
+def check_nesting(module: Module, whose: str) -> None:
+    """Raises UnsupportedError if control flow nests deeper than SPIR-V allows."""
+    for function in module.functions:
+        could_be_deep = len(function.blocks) > 2 * DEEPEST_CONSTRUCT and not function.erased
+        if could_be_deep and nesting_depth(function) > DEEPEST_CONSTRUCT:
+            what = f"the nesting of control flow in {whose}"
+            raise past_limit(what, f"{DEEPEST_CONSTRUCT} levels", _in_function(function))
 
 
 def _verify_function(module: Module, function: Function) -> None:
@@ -106,13 +116,17 @@ def _check_types(instruction: Instruction, function: Function | None) -> None:
         raise _fault(instruction, function, "has the Function storage class outside any function")
 
 
+def _in_function(function: Function) -> str:
+    return f'in function "{function.name}"' if function.name else f"in function %{function.id}"
+
+
 def _fault(at: Instruction, function: Function | None, cause: str) -> InvalidModuleError:
     subject = opcode_name(at.opcode) if at.opcode < Pseudo.LITERAL else "an internal instruction"
     if at.type is not NO_TYPE or at.opcode == Op.LABEL:
         subject += f" %{at.id}"
     place = f"at word {at.position}"
     if function is not None:
-        place += f', in function "{function.name}"' if function.name else f", in function %{function.id}"
+        place += f", {_in_function(function)}"
     if at.line is not None:
         place += f", compiled from {at.line}"
     return InvalidModuleError(f"{subject} {cause}", place, INVALID_ADVICE)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from pellucid.batch.inputs import Input
+from pellucid.errors import PellucidError
+from pellucid.files import read_file
 
 # A chunk is worth tens of milliseconds, which hides the cost of sending it.
 CHUNK_BYTES = 512 * 1024
@@ -51,7 +53,6 @@ def _jobs(inputs: Iterable[Input]) -> Iterator[Job]:
 
 def _content_key(path: str) -> bytes | str:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return hashlib.sha256(file.read()).digest()
-    except OSError:
+        return hashlib.sha256(read_file(path)).digest()
+    except (OSError, PellucidError):
         return path  # It stays a job of its own, which will report the error.

@@ -6,7 +6,7 @@ import sys
 
 from pellucid.batch.inputs import cannot_read
 from pellucid.errors import PellucidError, UsageError, printable_lines
-from pellucid.files import write_file
+from pellucid.files import read_file, write_file
 from pellucid.hosted import run_hosted
 from pellucid.pipeline.flags import parse_flags
 from pellucid.version import VERSION
@@ -46,8 +46,9 @@ def optimize_paths(
 
 def read_module(path: str) -> bytes | PellucidError:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        return read_file(path)
+    except PellucidError as error:
+        return error
     except OSError as error:
         return cannot_read(path, error)
 

@@ -3,7 +3,7 @@
 import sys
 
 from pellucid.errors import PellucidError, printable_lines
-from pellucid.files import write_files
+from pellucid.files import read_file, write_files
 
 STANDARD_INPUT = 0
 
@@ -11,8 +11,7 @@ STANDARD_INPUT = 0
 def read_input(path: str) -> bytes:
     """Read a whole file, or standard input for `-`."""
     try:
-        with open(STANDARD_INPUT if path == "-" else path, "rb", closefd=path != "-") as file:
-            return file.read()
+        return read_file(STANDARD_INPUT if path == "-" else path)
     except OSError as error:
         raise PellucidError(f"cannot read {'standard input' if path == '-' else path}: {error.strerror}") from None
 

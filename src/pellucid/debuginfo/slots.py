@@ -24,6 +24,8 @@ IN_SLOT: Final = Pseudo.BINDING + 2  # Its `number` indexes `Assignments.aliased
 MEETING: Final = Pseudo.BINDING + 3  # Its operands are the bindings that reach a block; `link` is the outcome.
 UNAVAILABLE: Final = Instruction(Pseudo.BINDING, NO_TYPE, [])
 _MOST_LISTED: Final = 16
+_MOST_UNUSED: Final = 256  # In a wider variable, members that nothing accesses get no slot.
+_MOST_PIECES: Final = 1 << 15  # Of one value. Its members may be the same value, and so double with each level.
 _DEEPEST: Final = 16  # Members nested deeper are shown only as part of a whole.
 
 
@@ -89,6 +91,7 @@ class Assignments:
         self._parameters = set(function.parameters)
         self._path: list[int] = []
         self._is_exact = True
+        self._pieces = 0
         self._keeps_every_stop = not module.debug.trims_metadata
 
     def build(self) -> None:
@@ -100,12 +103,16 @@ class Assignments:
                     for record in records_before(instruction):
                         steps.append(Step(record, instruction))
                 instruction = instruction.next
+        if self._keeps_every_stop:
+            steps = self._declare_on_entry(steps)
         # Only memory that some variable is declared on matters, and all slots must exist before any is assigned.
         for step in steps:
             if step.record.variable is not None:
+                self._pieces = 0
                 self._aim_at_variable(step, step.record.variable)
         for step in steps:
             if step.record.pointer is not None and self._memories:
+                self._pieces = 0
                 self._aim_at_memory(step, step.record.pointer)
         aimed = [step for step in steps if step.slot is not None]
         if self._memories and self._keeps_every_stop:
@@ -118,6 +125,24 @@ class Assignments:
                 self._assign(step, step.slot, step.value)
         for step in aimed:
             self._finish(step)
+
+    def _declare_on_entry(self, steps: list[Step]) -> list[Step]:
+        """Where promoted memory and a variable have only each other, every store and phi is that variable's."""
+        mentions: dict[object, int] = {}
+        declarations: dict[Step, Instruction] = {}
+        for step in steps:
+            record = step.record
+            mentions[record.variable] = mentions.get(record.variable, 0) + 1
+            if record.is_memory and record.value is not None:
+                memory = self._locate(record.value)
+                mentions[memory] = mentions.get(memory, 0) + 1
+                if record.is_declaration and memory.erased and memory.opcode == Op.VARIABLE:
+                    declarations[step] = memory
+        first = [step for step, root in declarations.items() if mentions[step.record.variable] == mentions[root] == 1]
+        for step in first:
+            step.anchor = self.function.blocks[0].body_start
+        moved = set(first)
+        return first + [step for step in steps if step not in moved]
 
     def _declare_before_stores(self, steps: list[Step]) -> list[Step]:
         """DXC declares a variable after its first store. Declared earlier, it gets that value at the store's line."""
@@ -201,7 +226,9 @@ class Assignments:
             return None
         if root.opcode == Pseudo.SPLIT:
             members = [
-                self._memory_binding(step, slot.child(index), member) or UNAVAILABLE
+                UNAVAILABLE
+                if member.opcode == Op.UNDEF and len(root.operands) > _MOST_UNUSED
+                else self._memory_binding(step, slot.child(index), member) or UNAVAILABLE
                 for index, member in enumerate(root.operands)
             ]
             return Instruction(Pseudo.SPLIT, NO_TYPE, members)
@@ -228,7 +255,8 @@ class Assignments:
 
     def _deepen(self, slot: Slot, value: Instruction | None) -> None:
         if value is not None and slot.depth < _DEEPEST and is_known_in_part(value):
-            for index in range(value.type.count):
+            self._pieces += value.type.count
+            for index in range(value.type.count if self._pieces <= _MOST_PIECES else 0):
                 member = self._recovery.member(value, index)
                 if member is not None and (not member.erased or is_known_in_part(member)):
                     self._deepen(slot.child(index), member)

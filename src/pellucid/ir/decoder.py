@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from pellucid.errors import InvalidModuleError, UnsupportedError
+from pellucid.errors import InvalidModuleError
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.layout import Layout
+from pellucid.spirv.limits import LARGEST_ID, past_limit
 from pellucid.spirv.words import HEADER_WORDS, NOT_VALID, to_bytes
 
-LARGEST_ID: Final = 1 << 23
 INVALID_ADVICE: Final = f"{NOT_VALID}\nRun `spirv-val` on it to confirm, then report it to the compiler that made it."
 
 
@@ -46,10 +46,10 @@ class Decoder:
         if number == 0 or number >= self.module.bound:
             raise self.blame(f"defines %{number}, but ids run from 1 to below the bound, {self.module.bound}")
         if number >= len(self.table):
-            if number >= LARGEST_ID:
-                raise UnsupportedError(f"the id %{number} is past the limit of {LARGEST_ID - 1}", f"at word {self.start}")
+            if number > LARGEST_ID:
+                raise past_limit(f"the id %{number}", str(LARGEST_ID), f"at word {self.start}")
             missing: list[Instruction | None] = [None]
-            self.table.extend(missing * (min(2 * number + 64, LARGEST_ID) - len(self.table)))
+            self.table.extend(missing * (min(2 * number + 64, LARGEST_ID + 1) - len(self.table)))
         if self.table[number] is not None:
             raise self.blame(f"defines %{number} a second time")
         self.table[number] = instruction

@@ -164,6 +164,7 @@ class Type(Instruction):
         self.members: list[Type] = []  # Of a struct; the parameters of a function type.
         self.count = 0  # Of components, columns, elements or members; -1 if not known at compile time.
         self.storage = -1
+        self.depth = 0  # How many types nest inside it, as it was read. A pointer holds none.
         self.member_names: dict[int, str] = {}
         self.declared_forward = False
         self.constants: dict[int, Instruction] = {}
@@ -294,6 +295,7 @@ class Block:
         self.tree_start = 0
         self.tree_end = 0
         self.construct: Block | None = None  # The header of the innermost construct around this block.
+        self.depth = 0  # How many constructs are around this block.
         self.loop: Block | None = None  # The header of the innermost structured loop; a header is in its own.
         self.in_continue = False  # Whether it is in the continue construct of any loop.
         self.in_cycle = False

@@ -11,6 +11,7 @@ from pellucid.ir.nodes import NO_TYPE, Annotation, Block, Function, Instruction,
 from pellucid.ir.sections import Section
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.layout import Layout
+from pellucid.spirv.limits import DEEPEST_TYPE, past_limit
 from pellucid.spirv.opcodes import GLSL_BASE, Op
 from pellucid.spirv.words import HEADER_WORDS
 
@@ -388,6 +389,12 @@ class Reader(Decoder):
                 raise self.blame(f"%{declared.id} uses %{operand.id} before it is declared")
             if operand.position >= self.start and operand.opcode != Op.TYPE_POINTER:
                 raise self.blame(f"%{declared.id} uses %{operand.id}, which is declared forward but is no pointer")
+            if isinstance(operand, Type) and opcode != Op.TYPE_POINTER and opcode != Op.TYPE_FUNCTION:
+                declared.depth = max(declared.depth, operand.depth + 1)
+        if declared.depth > DEEPEST_TYPE:
+            raise past_limit(
+                f"the nesting of the type %{declared.id}", f"{DEEPEST_TYPE} levels", f"at word {self.start}"
+            )
 
     def _intern_constant(self, instruction: Instruction) -> bool:
         """Returns whether the constant repeats an earlier one, which then takes its place."""

@@ -41,6 +41,7 @@ class ValueEditor:
         self.module = module
         self.options = options
         self.changes = 0  # Grows with every edit.
+        self.loop_growth = 0  # The instructions that loop passes have added.
         self.pass_name = ""
         self.wants_remarks = False  # Test this before composing a remark.
         self.remarks: list[Remark] = []

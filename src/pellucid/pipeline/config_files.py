@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pellucid.errors import UsageError
+from pellucid.files import read_file
 from pellucid.hints import Final
 
 # A comment gives an empty group. Unlike in a shell, a backslash is an ordinary character, as Windows paths need.
@@ -14,8 +15,7 @@ _WORD: Final = re.compile(r'#.*|((?:"[^"]*"|\S)+)')
 def read_config(path: str) -> tuple[list[str], list[str]]:
     """The file's words, and the place of each."""
     try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            lines = file.read().split("\n")
+        lines = re.split(r"\r\n?|\n", read_file(path, path).decode("utf-8-sig", "surrogateescape"))
     except OSError as error:
         raise UsageError(f"cannot read the config file {path}: {error.strerror}") from None
     words: list[str] = []

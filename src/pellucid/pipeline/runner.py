@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.verifier import verify
+from pellucid.analysis.verifier import check_nesting, verify
 from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_debug_info, strip_source, write_split
 from pellucid.debuginfo.phi_order import order_phis
 from pellucid.debuginfo.reader import read_module
@@ -77,6 +77,7 @@ def _make_watcher(plan: Plan) -> Watcher:
 
 def _read(data: bytes, plan: Plan) -> Editor:
     module = read_module(data)
+    check_nesting(module, "the input")
     verify(module)
     target = plan.options.target_environment
     if target and not plan.trusts_input and module.version > environment_version(target):
@@ -104,6 +105,7 @@ def _run_step(editor: Editor, step: Step, verifies: bool) -> None:
 
 
 def _write(module: Module, plan: Plan, remarks: list[Remark]) -> Outcome:
+    check_nesting(module, "the result")
     if plan.strips_source:
         strip_source(module)
     if plan.debug_level == "lines":

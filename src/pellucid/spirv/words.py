@@ -6,6 +6,7 @@ import struct
 
 from pellucid.errors import InvalidModuleError
 from pellucid.hints import Final
+from pellucid.spirv.limits import check_file_size
 
 MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5
@@ -15,6 +16,7 @@ NOT_VALID: Final = "The input is not valid SPIR-V, so nothing was written."
 
 def to_words(data: bytes) -> list[int]:
     """The words of a module in either byte order."""
+    check_file_size(len(data), "the module")
     if data[:4] != b"\x03\x02\x23\x07" and data[:4] != b"\x07\x23\x02\x03":
         raise InvalidModuleError(_describe_other(data), "at byte 0", _advise_on_other(data))
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:

@@ -12,19 +12,21 @@ from pellucid.spirv.opcodes import Op
 
 
 class Call:
-    def __init__(self, instruction: Instruction, in_continue: bool) -> None:
+    def __init__(self, instruction: Instruction, in_continue: bool, depth: int = 0) -> None:
         self.instruction = instruction
         self.in_continue = in_continue
+        self.depth = depth  # How many constructs are around it.
 
 
-def calls_in(blocks: list[Block], in_continue: bool) -> list[Call]:
+def calls_in(blocks: list[Block], in_continue: bool, depth: int = 0) -> list[Call]:
     """Needs the blocks' flow to be current, or to have been so in the function that they came from."""
     found: list[Call] = []
     for block in blocks:
         instruction = block.first
         while instruction is not None:
             if instruction.opcode == Op.FUNCTION_CALL:
-                found.append(Call(instruction, in_continue or block.in_continue or block.continue_target is block))
+                continues = in_continue or block.in_continue or block.continue_target is block
+                found.append(Call(instruction, continues, depth + block.depth + int(block.continue_target is not None)))
             instruction = instruction.next
     return found
 
@@ -39,7 +41,7 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
     callee = callee_of(instruction)
     function = instruction.parent.function
     originals = blocks_in_order(callee)
-    inner = calls_in(originals, call.in_continue)
+    inner = calls_in(originals, call.in_continue, call.depth)
     cloner = Cloner(editor, function)
     cloner.as_inlined_at(instruction)
     for index, parameter in enumerate(callee.parameters):
@@ -53,7 +55,7 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
         for index, parameter in enumerate(callee.parameters):
             cloner.substitute(parameter, instruction.operands[index + 1])
         blocks = cloner.clone(originals)
-        inner = [Call(cloner.value(each.instruction), each.in_continue) for each in inner]
+        inner = [Call(cloner.value(each.instruction), each.in_continue, each.depth) for each in inner]
     _take_variables(editor, blocks[0])
     _wire(editor, instruction, blocks)
     if takes_body:

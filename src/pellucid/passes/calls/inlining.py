@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, callee_of, root_functions
-from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.flow import blocks_in_order, nesting_depth
 from pellucid.debuginfo.levels import source_names
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
@@ -18,10 +18,9 @@ from pellucid.passes.memory.to_values import variables_to_values
 from pellucid.passes.scalar.dead_code import remove_dead_code
 from pellucid.passes.scalar.simplify import simplify
 from pellucid.spirv.enums import Decoration, FunctionControl
+from pellucid.spirv.limits import DEEPEST_CONSTRUCT, MOST_FORCED_INLINED, MOST_INLINED
 from pellucid.spirv.opcodes import Op
 
-MOST_GROWTH: Final = 1 << 18  # Instructions that -O adds by inlining; past it, calls stay calls.
-MOST_FORCED_GROWTH: Final = 1 << 21  # Where inlining everything is the job, more is refused.
 _BY_VALUE: Final = 2  # The FuncParamAttr.
 
 
@@ -57,8 +56,8 @@ class _Inliner:
         for function in self.order.bottom_up:
             calls = [call for call in calls_in(blocks_in_order(function), False) if not self._obstacle(call)]
             totals[function] = size_of(function) + sum([totals.get(callee_of(call.instruction), 0) for call in calls])
-        if sum([totals[root] for root in self.roots]) > MOST_FORCED_GROWTH:
-            cause = f"inlining every call would give more than {MOST_FORCED_GROWTH} instructions"
+        if sum([totals[root] for root in self.roots]) > MOST_FORCED_INLINED:
+            cause = f"inlining every call would give more than {MOST_FORCED_INLINED} instructions"
             raise UnsupportedError(cause, "", "Nothing was written. Use -O or -Os, which stop inlining in time.")
         for root in self.roots:
             self._expand(root)
@@ -84,7 +83,7 @@ class _Inliner:
         simplify(editor, function)
         if len(function.blocks) > 1:
             remove_dead_code(editor, function)
-            if not editor.options.prefers_size:
+            if not editor.options.prefers_size and _has_room(function, 0):
                 unify_returns(editor, function)
             simplify_control_flow(editor, function)
 
@@ -100,6 +99,8 @@ class _Inliner:
             call = work.pop()
             callee = callee_of(call.instruction)
             obstacle = self._obstacle(call) or self._expense(call.instruction, callee)
+            if not obstacle and not _has_room(callee, call.depth):
+                obstacle = "control flow would nest deeper than SPIR-V allows"
             if obstacle:
                 if editor.wants_remarks:
                     name = (source_names(callee) or ["a function"])[0]
@@ -142,7 +143,7 @@ class _Inliner:
         if not self.optimizes or (callee.use_count == 1 and callee not in self.is_root):
             return ""
         size = self._size(callee)
-        if self.growth + size > min(MOST_GROWTH, self.editor.options.id_bound // 4):
+        if self.growth + size > min(MOST_INLINED, self.editor.options.id_bound // 4):
             return "inlining has reached its size limit"
         if not self.editor.options.prefers_size or callee.control & FunctionControl.INLINE:
             return ""
@@ -151,6 +152,11 @@ class _Inliner:
         calls = callee.use_count
         saved = calls * (3 + 2 * pointers) + 2 + len(callee.parameters)
         return "" if (calls - 1) * size <= saved else "its copies would be larger than the calls"
+
+
+def _has_room(function: Function, depth: int) -> bool:
+    """Whether the body fits inside `depth` constructs, and one more for its early returns."""
+    return depth + len(function.blocks) < DEEPEST_CONSTRUCT or depth + nesting_depth(function) < DEEPEST_CONSTRUCT
 
 
 def _passes_opaque(call: Instruction) -> bool:

@@ -11,6 +11,7 @@ from pellucid.spirv.opcodes import Op
 
 _MOST_BREAKS: Final = 64  # Each may add a level of nesting.
 _DEEPEST: Final = 512
+_MOST_ROUNDS: Final = 32  # A round unwraps one level of each nest, and then reads the whole function again.
 
 
 def unwrap_one_trip_constructs(editor: Editor, function: Function) -> None:
@@ -28,7 +29,9 @@ def unwrap_one_trip_constructs(editor: Editor, function: Function) -> None:
     remove_unreachable_blocks(editor, function)
     # Unwrapping one leaves the analysis of those before it true, except for what they hold.
     headers = [block for block in blocks_in_order(function) if block.merge is not None and _is_wrapper(block)]
-    while headers:
+    for _ in range(_MOST_ROUNDS):
+        if not headers:
+            break
         blocks_in_order(function)
         waiting: list[Block] = []
         limit = len(function.blocks)

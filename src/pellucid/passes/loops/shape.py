@@ -11,10 +11,10 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction, Type
 from pellucid.spirv.enums import Decoration, LoopControl
+from pellucid.spirv.limits import MOST_LOOP_GROWTH
 from pellucid.spirv.opcodes import Op
 
 MOST_ROUNDS: Final = 16  # A round changes one level of each nest, and then reads the whole function again.
-_MOST_GROWTH: Final = 500_000
 
 
 def preheader_of(editor: Editor, loop: Loop) -> Block:
@@ -50,7 +50,7 @@ def size_of(blocks: list[Block]) -> int:
 
 
 class Budget:
-    """How much one pass may add to one function. Debug info has no say."""
+    """How much a pass may still add by copying loops. Debug info has no say."""
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
@@ -65,9 +65,10 @@ class Budget:
         room = self._editor.options.id_bound // 2
         if not self._module_size and total * len(functions) * 16 > room:
             self._module_size = sum([size_of(function.blocks) for function in functions])
-        if total > _MOST_GROWTH or total + self._module_size > room:
+        if self._editor.loop_growth + size > MOST_LOOP_GROWTH or total + self._module_size > room:
             return False
         self._spent = total
+        self._editor.loop_growth += size
         return True
 
 

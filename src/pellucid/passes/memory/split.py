@@ -35,9 +35,15 @@ def split_aggregates_up_to(editor: Editor, function: Function, limit: str) -> No
 
 def _split_all(editor: Editor, function: Function, limit: int, is_eager: bool) -> None:
     work = [variable for variable in locals_of(function) if variable.type.element.is_aggregate]
+    declared = set(work)
+    spare = _MOST_MEMBERS
     while work:
         variable = work.pop()
-        if 0 < variable.type.element.count <= limit and _can_split(editor, variable, is_eager):
+        count = variable.type.element.count
+        # Members that no access pays for multiply with each level of nesting.
+        unpaid = 0 if count <= _MOST_COPIED_ELEMENTS and variable in declared else max(count - variable.use_count, 0)
+        if 0 < count <= limit and unpaid <= spare and _can_split(editor, variable, is_eager):
+            spare -= unpaid
             members = _Split(editor, function, variable).run()
             work.extend([member for member in members if member.type.element.is_aggregate])
 
