@@ -8,6 +8,7 @@ from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
+from pellucid.passes.memory.promote import is_only_moved_whole, promote
 from pellucid.semantics.effects import OBSERVABLE, effects_of, is_volatile
 from pellucid.spirv.opcodes import Op
 
@@ -19,7 +20,14 @@ def remove_dead_code(editor: Editor, function: Function) -> None:
     """
     remove_unreachable_blocks(editor, function)
     liveness = _Liveness(editor, function)
-    liveness.find()
+    liveness.find_effects()
+    counters = [local for local in liveness.locals_of_dead_loops() if is_only_moved_whole(editor, local)]
+    if counters:
+        # Whether a loop ends can only be told once its counter is a value.
+        promote(editor, function, counters)
+        liveness = _Liveness(editor, function)
+        liveness.find_effects()
+    liveness.keep_endless_loops()
     blocks = function.blocks
     for block in reversed(blocks):
         instruction = block.terminator.previous
@@ -68,11 +76,20 @@ class _Liveness:
             instruction.mark = self.live
             self.work.append(instruction)
 
-    def find(self) -> None:
+    def find_effects(self) -> None:
         for block in self.blocks:
             self._seed(block)
         self._propagate()
-        # A loop that may never end is not without effect. Inner loops count too, so all are asked.
+
+    def locals_of_dead_loops(self) -> list[Instruction]:
+        return [
+            variable
+            for variable, stores in self.stores.items()
+            if variable.mark != self.live and not all(self.runs(store.parent.loop) for store in stores)
+        ]
+
+    def keep_endless_loops(self) -> None:
+        """A loop that may never end is not without effect. Inner loops count too, so all are asked."""
         for block in self.blocks:
             if block.continue_target is not None and not self.runs(block) and not is_finite(block):
                 self._mark(block.terminator)

@@ -7,7 +7,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.scalar.composites import is_lane_wise
-from pellucid.semantics.effects import PURE, effects_of
+from pellucid.semantics.effects import PURE, effects_of, is_removable
 from pellucid.spirv.opcodes import Op
 
 _MOST_LANES: Final = 60
@@ -22,6 +22,10 @@ def remove_dead_lanes(editor: Editor, function: Function) -> None:
 
 
 def remove_dead_inserts(editor: Editor, function: Function) -> None:
+    """Also follows inserts into nested members."""
+    for insert in reversed(instructions_of(function)):
+        if insert.opcode == Op.COMPOSITE_INSERT and len(insert.operands) > 3 and not insert.erased:
+            _skip_if_buried(editor, insert)
     _remove(editor, function, True)
 
 
@@ -49,13 +53,47 @@ def _remove(editor: Editor, function: Function, only_inserts: bool) -> None:
             is_composed = Op.VECTOR_SHUFFLE <= composite.opcode <= Op.COMPOSITE_INSERT
             twins[composite] = editor.disown(composite, 0 if is_composed else composite.position)
             twins[composite].position = composite.position
+    dropped: list[Instruction] = []
     for composite in wasteful:
         twin = twins.get(composite, composite)
         for index in _dead_operands(twin):
+            dropped.append(twin.operands[index])
             if twin.opcode == Op.COMPOSITE_INSERT and index == 0:
                 editor.replace(twin, twin.operands[1])
                 break
             editor.set_operand(twin, index, editor.module.undefined(twin.operands[index].type))
+    _erase_unused(editor, [twins.get(composite, composite) for composite in composites] + dropped)
+
+
+def _erase_unused(editor: Editor, work: list[Instruction]) -> None:
+    while work:
+        value = work.pop()
+        if value.block is not None and not value.erased and value.use_count == 0:
+            if value.opcode != Op.VARIABLE and is_removable(value):
+                editor.discard(value)
+                work.extend(value.operands)
+
+
+def _skip_if_buried(editor: Editor, insert: Instruction) -> None:
+    """Skips an insert below the top level if later inserts cover it, and extracts look elsewhere."""
+    path = insert.operands[2:]
+    carriers = [insert]
+    for carrier in carriers:
+        for user in carrier.users():
+            if user.opcode == Op.COMPOSITE_EXTRACT and not _overlap(path, user.operands[1:]):
+                continue
+            if user.opcode != Op.COMPOSITE_INSERT or user.operands[0] is carrier or len(carriers) > _MOST_LANES:
+                return
+            if len(user.operands) > len(insert.operands) or not _overlap(path, user.operands[2:]):
+                carriers.append(user)
+    for carrier in reversed(carriers[1:]):
+        editor.disown(carrier)
+    twin = editor.disown(insert)
+    editor.replace(twin, twin.operands[1])
+
+
+def _overlap(first: list[Instruction], second: list[Instruction]) -> bool:
+    return all(first[at].number == second[at].number for at in range(min(len(first), len(second))))
 
 
 def _is_tracked(instruction: Instruction) -> bool:
