@@ -35,7 +35,12 @@ def separate_memory_from_values(records: list[Record]) -> None:
         return
     declarations: dict[Variable, list[Record]] = {}
     for record in records:
-        if record.is_memory and record.variable is not None and record.variable in given_values:
+        if (
+            record.is_declaration
+            and record.is_memory
+            and record.variable is not None
+            and record.variable in given_values
+        ):
             declarations.setdefault(record.variable, []).append(record)
     for variable, group in declarations.items():
         memory = group[0].value
