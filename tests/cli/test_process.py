@@ -54,8 +54,8 @@ def test_interrupt_ends_quietly() -> None:
 
 @pytest.mark.usefixtures("command")
 def test_running_out_of_memory_is_a_message() -> None:
-    os.truncate("in.spv", 1 << 30)
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (1 << 29, 1 << 29))"
+    os.truncate("in.spv", 120 << 20)
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))"
     script = f"from pellucid.cli.opt import run; {limit}; run()"
     result = subprocess.run([*PYTHON, PRELUDE + script, "in.spv", "-o", "out.spv"], capture_output=True)
     assert result.returncode == 1

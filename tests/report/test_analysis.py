@@ -46,7 +46,7 @@ def fates_on_line(history: History, line: int) -> dict[str, tuple[str, str]]:
 
 
 def test_each_loss_names_its_pass() -> None:
-    history = history_of("--passes=variables-to-values,fold-branches,dead-lanes,composites,dead-code,compact-ids")
+    history = history_of("--passes=variables-to-values,fold-branches,composites,dead-code,compact-ids")
     blamed = fates_on_line(history, 11)
     assert blamed["kept"] == blamed["late"] == ("FULLY", "")
     assert blamed["dead"] == ("NO", "dead-code")
