@@ -178,7 +178,8 @@ def _type_at(reached: Type, indices: list[Instruction]) -> Type:
 def pass_aggregates_in_place(editor: Editor, function: Function) -> None:
     """Passes a local aggregate itself, where the front end passes a temporary that it copies in and out.
 
-    Debug info: the parameter is declared on the caller's variable, which holds the same values.
+    Debug info: the parameter is declared on the caller's variable, which holds the same values. A temporary
+    that is a source variable becomes unavailable, since the original may change after the call.
     """
     for temporary in locals_of(function):
         if temporary.type.element.is_aggregate and 2 <= temporary.use_count <= 3:
@@ -222,7 +223,8 @@ def _pass_in_place(
         editor.discard(copy_out)
         editor.discard(result)
     editor.discard(copy_in)
-    editor.replace(temporary, original)
+    editor.replace_uses(temporary, original)
+    editor.erase(temporary)
 
 
 def _stays_in_sight(variable: Instruction) -> bool:
