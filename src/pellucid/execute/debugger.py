@@ -39,6 +39,7 @@ class Frame:
     def __init__(self) -> None:
         self.values: dict[Identity, Shown] = {}
         self.memory: dict[Identity, dict[Path, tuple[int, Type]]] = {}  # The parts that follow memory.
+        self.declared: set[Identity] = set()
 
 
 class Debugger:
@@ -151,7 +152,10 @@ class Session:
         path = values.path_of(record, self._registers)
         if path is None or value is None or value.opcode == Op.UNDEF or not values.can_show(value):
             value, path = None, path or ()
-        if (parts := frame.memory.get(identity)) and not (self._is_original and value and not is_memory(value)):
+        if record.declares:
+            frame.declared.add(identity)
+        stays_declared = identity in frame.declared and value and not is_memory(value)
+        if (parts := frame.memory.get(identity)) and not stays_declared:
             frame.memory[identity] = {inner: part for inner, part in parts.items() if inner[: len(path)] != path}
         if value and is_memory(value):
             self._follow(frame, (len(self._calls), record.call, identity), path, value)
