@@ -84,8 +84,16 @@ CASES = {
     "stale": (CHANGES, CONSTANT, [(WRONG_VALUE, 3, BOTH)]),
     "killed": (CHANGES, "bind %n1 | stop 1 | bind %none | DebugNoLine | stop 3", []),
     "early": (CHANGES, "bind %n2 | stop 1 | stop 3", [(WRONG_VALUE, 1, BOTH)]),
-    "record is its own stop": (CHANGES, "bind %n1 | stop 1 | DebugLine %source %n2 %n2 %n0 %n0 | bind %n2 | stop 3", []),
-    "branch not taken": (CONSTANT, f"bind %n1 | stop 1 | {skipped('bind %n5')} | stop 3", [(WRONG_VALUE, 3, [IN_FILE_ORDER])]),
+    "record is its own stop": (
+        CHANGES,
+        "bind %n1 | stop 1 | DebugLine %source %n2 %n2 %n0 %n0 | bind %n2 | stop 3",
+        [],
+    ),
+    "branch not taken": (
+        CONSTANT,
+        f"bind %n1 | stop 1 | {skipped('bind %n5')} | stop 3",
+        [(WRONG_VALUE, 3, [IN_FILE_ORDER])],
+    ),
     "restated": (CONSTANT, f"bind %n1 | stop 1 | {skipped('bind %n5')} | DebugNoLine | bind %n1 | stop 3", []),
     "value overrides declare": (
         CHANGES,
@@ -100,13 +108,21 @@ CASES = {
     ),
     "undefined": (CONSTANT, "bind %undefined | stop 3", [(WRONG_VALUE, 3, [IN_FILE_ORDER])]),
     "original undefined": ("DebugDeclare %x %memory %plain | stop 3", "bind %n7 | stop 3", []),
-    "piece after whole": (PAIR_CHANGES, "bind %one_two | stop 1 | stop 2 | bind %n3 %n1 | stop 3", [(WRONG_VALUE, 3, [IN_FILE_ORDER])]),
+    "piece after whole": (
+        PAIR_CHANGES,
+        "bind %one_two | stop 1 | stop 2 | bind %n3 %n1 | stop 3",
+        [(WRONG_VALUE, 3, [IN_FILE_ORDER])],
+    ),
     "pieces": (PAIR_CHANGES, "bind %n1 %n0 | bind %n2 %n1 | stop 1 | stop 2 | bind %n3 %n1 | stop 3", []),
     "first turn's value": (loop("%i"), loop("%n0"), [(WRONG_VALUE, 2, BOTH), (WRONG_VALUE, 3, BOTH)]),
     "phantom": (CONSTANT, "stop 1 | stop 2 | stop 3", [(PHANTOM_STOP, 2, BOTH)]),
     "leaked line": (CONSTANT, f"stop 1 | {skipped('stop 2')}", [(PHANTOM_STOP, 2, [IN_FILE_ORDER])]),
-    "wrong caller": ("DebugScope %callee %from_2 | stop 9", "DebugScope %callee %from_3 | stop 9", [(PHANTOM_STOP, 9, BOTH)]),
-}  # fmt: skip
+    "wrong caller": (
+        "DebugScope %callee %from_2 | stop 9",
+        "DebugScope %callee %from_3 | stop 9",
+        [(PHANTOM_STOP, 9, BOTH)],
+    ),
+}
 
 
 @pytest.mark.parametrize(("original", "optimized", "expected"), CASES.values(), ids=CASES)

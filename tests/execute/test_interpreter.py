@@ -84,8 +84,9 @@ def test_subgroup_operations_agree_with_lavapipe() -> None:
         void main() {
             put(0, gl_SubgroupSize); put(1, subgroupAdd(word)); put(2, subgroupInclusiveXor(word));
             put(3, subgroupExclusiveMin(int(word))); put(4, subgroupClusteredMax(word, 4)); put(5, subgroupElect());
-            put(6, subgroupShuffleXor(word, 3)); put(7, subgroupBroadcast(word, 2)); put(8, subgroupQuadSwapDiagonal(word));
-            put(9, subgroupQuadBroadcast(word, 1)); put(10, subgroupAllEqual(id / 16u)); put(11, subgroupAny(word < 1u << 28));
+            put(6, subgroupShuffleXor(word, 3)); put(7, subgroupBroadcast(word, 2));
+            put(8, subgroupQuadSwapDiagonal(word)); put(9, subgroupQuadBroadcast(word, 1));
+            put(10, subgroupAllEqual(id / 16u)); put(11, subgroupAny(word < 1u << 28));
             uvec4 ballot = subgroupBallot((word & 1u) == 0u || gl_SubgroupInvocationID == 1u);
             put(12, subgroupBallotExclusiveBitCount(ballot)); put(13, subgroupBallotFindMSB(ballot));
             put(14, subgroupInverseBallot(ballot)); put(15, gl_SubgroupLeMask.x); put(16, subgroupMax(vec2(id, 3)).x);
@@ -104,7 +105,9 @@ def test_subgroup_operations_agree_with_lavapipe() -> None:
 def test_layouts_constants_and_workgroups_agree_with_lavapipe() -> None:
     module = compute("""
         struct Light { vec3 place; float range; mat2 turn; };
-        layout(set = 0, binding = 2, std140) uniform Scene { float bias[3]; layout(row_major) mat3x2 view; Light lights[2]; };
+        layout(set = 0, binding = 2, std140) uniform Scene {
+            float bias[3]; layout(row_major) mat3x2 view; Light lights[2];
+        };
         layout(push_constant) uniform Pushed { layout(offset = 4) uint scale; };
         layout(constant_id = 3) const uint count = 2u;
         shared uint total;
@@ -187,19 +190,35 @@ def test_a_demoted_fragment_helps_its_quad_and_a_killed_one_does_not() -> None:
     ("kind", "sampled", "expected"),
     [
         ("2D", "textureLod(image, vec2(2.5, 1.5) / 8.0, 0.0)", "texelFetch(image, ivec2(2, 1), 0)"),
-        ("2D", "textureLod(image, vec2(0.0, 1.5) / 8.0, 0.0)", "(texelFetch(image, ivec2(7, 1), 0) + texelFetch(image, ivec2(0, 1), 0)) / 2.0"),
+        (
+            "2D",
+            "textureLod(image, vec2(0.0, 1.5) / 8.0, 0.0)",
+            "(texelFetch(image, ivec2(7, 1), 0) + texelFetch(image, ivec2(0, 1), 0)) / 2.0",
+        ),
         ("2D", "texture(image, gl_FragCoord.xy / 4.0)", "texelFetch(image, ivec2(gl_FragCoord.xy), 1)"),
         ("2D", "textureProj(image, vec3(gl_FragCoord.xy, 8.0), 1.0)", "textureLod(image, gl_FragCoord.xy / 8.0, 1.0)"),
         ("2D", "textureGrad(image, vec2(0.25), vec2(0.5, 0.0), vec2(0.0))", "texelFetch(image, ivec2(0), 2)"),
         ("2D", "textureLodOffset(image, vec2(0.5) / 8.0, 0.0, ivec2(3, 2))", "texelFetch(image, ivec2(3, 2), 0)"),
-        ("2D", "textureGather(image, vec2(1.0) / 8.0, 1).xxzz", "vec2(texelFetch(image, ivec2(0, 1), 0).y, texelFetch(image, ivec2(1, 0), 0).y).xxyy"),
-        ("2D", "vec4(textureSize(image, 1), textureQueryLevels(image), textureQueryLod(image, gl_FragCoord.xy).y)", "vec4(4, 4, 4, 3)"),
+        (
+            "2D",
+            "textureGather(image, vec2(1.0) / 8.0, 1).xxzz",
+            "vec2(texelFetch(image, ivec2(0, 1), 0).y, texelFetch(image, ivec2(1, 0), 0).y).xxyy",
+        ),
+        (
+            "2D",
+            "vec4(textureSize(image, 1), textureQueryLevels(image), textureQueryLod(image, gl_FragCoord.xy).y)",
+            "vec4(4, 4, 4, 3)",
+        ),
         ("2DArray", "textureLod(image, vec3(0.0625, 0.0625, 0.8), 0.0)", "texelFetch(image, ivec3(0, 0, 1), 0)"),
         ("3D", "textureLod(image, vec3(0.5, 1.5, 2.5) / 8.0, 0.0)", "texelFetch(image, ivec3(0, 1, 2), 0)"),
-        ("2DShadow", "vec4(texture(image, vec3(0.3, 0.3, -1.0)), texture(image, vec3(0.3, 0.3, 2.0)), 0, 0)", "vec4(1, 0, 0, 0)"),
+        (
+            "2DShadow",
+            "vec4(texture(image, vec3(0.3, 0.3, -1.0)), texture(image, vec3(0.3, 0.3, 2.0)), 0, 0)",
+            "vec4(1, 0, 0, 0)",
+        ),
         ("Cube", "textureLod(image, vec3(1.0, 0.25, -0.5), 0.0)", "textureLod(image, vec3(4.0, 1.0, -2.0), 0.0)"),
     ],
-)  # fmt: skip
+)
 def test_sampling(kind: str, sampled: str, expected: str) -> None:
     text = f"layout(binding = 0) uniform sampler{kind} image; void main() {{ color = %s; }}"
     for first, second in zip(draw(text % sampled), draw(text % expected)):
