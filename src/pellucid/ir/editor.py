@@ -291,6 +291,31 @@ class Editor(ValueEditor):
                     instruction.last_record = None
                 instruction = instruction.next
 
+    def forget_order(self, blocks: list[Block], anchor: Instruction) -> None:
+        """As `forget_assignments`, for blocks whose stores stay but run in another order.
+
+        The memory that they write is cut off from its source variable, so that promoting it later shows nothing.
+        """
+        self.forget_assignments(blocks, anchor)
+        written = [
+            root_of(instruction.operands[0])
+            for block in blocks
+            for instruction in block.instructions()
+            if instruction.opcode == Op.STORE or instruction.opcode == Op.COPY_MEMORY
+        ]
+        function = anchor.parent.function
+        for root in written:
+            if root.erased:
+                continue
+            if root.opcode == Op.FUNCTION_PARAMETER:
+                twin = self.module.make(root.opcode, root.type, [])
+                function.parameters = [twin if each is root else each for each in function.parameters]
+                self.supersede(root, twin)
+            elif root.opcode == Op.VARIABLE and root.block is not None:
+                self.supersede(root, self._place(root.parent, root, root.opcode, root.type, list(root.operands)))
+            else:
+                self.module.debug.described_globals.pop(root, None)
+
     def forget_source(self, function: Function) -> None:
         """Drops the names, lines and variables of a function that now stands for several source functions."""
         described = function.debug_function

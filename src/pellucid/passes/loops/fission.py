@@ -145,7 +145,7 @@ class _Fission:
     def apply(self, editor: Editor) -> None:
         loop = self.loop
         entry = editor.gather(loop.header, [self.template.isolate(editor)])
-        editor.forget_assignments(self.template.blocks, entry.terminator)
+        editor.forget_order(self.template.blocks, entry.terminator)
         starts = editor.incoming(loop.header, entry)
         cloner = self.body.copy_as_loop(editor, entry)
         between = cloner.block(loop.header).merge

@@ -215,9 +215,7 @@ class _Fusion:
         second = self.second
         preheader = editor.gather(first.header, [self.templates[0].isolate(editor)])
         second_preheader = self.templates[1].isolate(editor)
-        editor.forget_assignments(
-            self.templates[0].blocks + self.between + self.templates[1].blocks, preheader.terminator
-        )
+        editor.forget_order(self.templates[0].blocks + self.between + self.templates[1].blocks, preheader.terminator)
         for instruction in self.early:
             editor.move(instruction, preheader.terminator)
         for phi in second.merge.phis():
