@@ -212,6 +212,12 @@ OpBranch %h{n}
     return shader(body, declarations, "", repeat("%i{n} = OpVariable %pointer Function", depth))
 
 
+def loop_with_break(trips: int) -> str:
+    text = nested_loops(1, "%trips", "Unroll", f"%trips = OpConstant %uint {trips}")
+    text = text.replace("OpBranch %k1", "%done = OpIEqual %bool %new %c9\nOpBranchConditional %done %m1 %k1")
+    return text.replace("%m1 = OpLabel", "%m1 = OpLabel\nOpStore %out %v1")
+
+
 def switch(cases: int) -> str:
     arms = repeat("%t{n} = OpLabel\n%v{n} = OpIMul %uint %x %k{n}\nOpStore %local %v{n}\nOpBranch %end", cases)
     body = f"OpSelectionMerge %end None\nOpSwitch %x %end {repeat('{n} %t{n}', cases)}\n{arms}\n%end = OpLabel"
@@ -256,5 +262,6 @@ EXTREMES: dict[str, tuple[Callable[[int], str], int]] = {
     "nested loops": (nested_loops, 1023),
     "nested loops to unroll": (lambda depth: nested_loops(depth, "%c2", "Unroll"), 40),
     "long loop to unroll": (lambda trips: nested_loops(1, "%n", "Unroll", f"%n = OpConstant %uint {trips}"), 2**31),
+    "long loop with a break": (loop_with_break, 16_000),
     "switch": (switch, 16_383),
 }

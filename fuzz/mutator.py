@@ -32,7 +32,8 @@ def mutate(module: bytes, seed: int) -> bytes:
     words = to_words(module)
     mutant = Mutant(list(parse(module)), words[3], Random(seed))
     for _ in range(mutant.random.choice([1, 1, 1, 2, 3])):
-        if mutant.items:
+        before = list(mutant.items)
+        while before and mutant.items == before:
             mutant.change()
     output = [*words[:3], mutant.bound & 0xFFFFFFFF, 0]
     for item in mutant.items:

@@ -5,13 +5,13 @@ The rules of an environment such as Vulkan are spirv-val's job.
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import blocks_in_order, nesting_depth
+from pellucid.analysis.flow import blocks_in_order, contains, nesting_depth
 from pellucid.analysis.typing_rules import describe_type, type_fault
 from pellucid.errors import InvalidModuleError
 from pellucid.ir.decoder import INVALID_ADVICE, opcode_name
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
-from pellucid.spirv.enums import StorageClass
+from pellucid.spirv.enums import Capability, StorageClass
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT, past_limit
 from pellucid.spirv.opcodes import Op
 
@@ -49,8 +49,11 @@ def _verify_function(module: Module, function: Function) -> None:
     if function.blocks and function.blocks[0].predecessors:
         raise _fault(function.blocks[0].label, function, "is the entry block, which no branch may target")
     blocks = blocks_in_order(function)
+    is_structured = Capability.SHADER in module.capabilities
     for block in blocks:
         _verify_shape(block)
+        if is_structured and block.reachable:
+            _verify_edges(block)
         instruction = block.first
         while instruction is not None:
             if instruction.opcode != Op.PHI:
@@ -82,6 +85,22 @@ def _verify_shape(block: Block) -> None:
             raise _fault(merge.label, function, "is a merge block that does not come after its construct")
         if block.reachable and target is not None and (target.erased or not block.index <= target.index < merge.index):
             raise _fault(target.label, function, "is a continue target outside its loop")
+
+
+def _verify_edges(block: Block) -> None:
+    inside = block if block.merge is not None else block.construct
+    for successor in block.successors:
+        cause = ""
+        if successor.index <= block.index:
+            if successor is not block.loop:
+                cause = "which is not the header of its loop, but comes before it"
+        elif successor.construct is not None and not contains(successor.construct, block):
+            cause = f"which is inside the construct of %{successor.construct.label.id}"
+        elif inside is not None and not contains(inside, successor):
+            if successor.merge_of is None and successor.continue_of is None:
+                cause = f"which is no way out of the construct of %{inside.label.id}"
+        if cause:
+            raise _fault(block.terminator, block.function, f"leads to %{successor.label.id}, {cause}")
 
 
 def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined: int) -> None:

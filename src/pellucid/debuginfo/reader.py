@@ -39,6 +39,24 @@ class DebugReader(Reader):
         # Records whose variable's function is not yet open, by that function, with their declarations.
         self._waiting: dict[Instruction, list[tuple[Record, Instruction]]] = {}
 
+    def read(self) -> Module:
+        module = super().read()
+        self._check_scopes()
+        return module
+
+    def _check_scopes(self) -> None:
+        """Every cycle of parents has a node that comes before its parent."""
+        reached_from: dict[Instruction, Instruction] = {}
+        for node in self.module.debug.metadata:
+            parent = parent_scope(node)
+            if parent is not None and parent.position >= node.position:
+                while parent is not None and parent not in reached_from:
+                    reached_from[parent] = node
+                    parent = parent_scope(parent)
+                if parent is not None and reached_from[parent] is node:
+                    self.start = parent.position
+                    raise self.blame(f"%{parent.id} is a scope that lies inside itself")
+
     def classify_set(self, imported: Instruction, name: str) -> int:
         debug = self.module.debug
         is_opencl = name == OPENCL_SET

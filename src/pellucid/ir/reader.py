@@ -206,6 +206,8 @@ class Reader(Decoder):
     def read_result(self) -> Instruction:
         result_type = self.result_type()
         instruction = self.value()
+        if result_type.position > self.start and not result_type.declared_forward:
+            raise self.blame(f"uses the type %{result_type.id} before it is declared")
         instruction.type = result_type
         return instruction
 
@@ -368,6 +370,10 @@ class Reader(Decoder):
             module.register_type(instruction)
         elif self._intern_constant(instruction):
             return
+        elif not self.met_unknown_words:
+            for operand in instruction.operands:
+                if operand.position >= self.start:
+                    self._check_forward_use(instruction, operand)
         (module.trailing if module.functions and not instruction.is_constant else module.globals).append(instruction)
 
     def _check_type(self, declared: Type) -> None:
@@ -532,6 +538,8 @@ class Reader(Decoder):
     def _append(self, block: Block, instruction: Instruction) -> None:
         link_before(block, None, instruction)
         for operand in instruction.operands:
+            if operand.position >= self.start:
+                self._check_forward_use(instruction, operand)
             add_use(operand, instruction)
         instruction.line = self.line
         instruction.scope = self.scope
@@ -539,6 +547,14 @@ class Reader(Decoder):
         if opcode != Op.PHI and opcode != Op.VARIABLE and opcode != Op.UNTYPED_VARIABLE_KHR:
             instruction.last_record = self.pending_record
             self.pending_record = None
+
+    def _check_forward_use(self, user: Instruction, operand: Instruction) -> None:
+        """Dominance says nothing about globals or unreachable code, where a value could else depend on itself."""
+        is_known = user.opcode >= GLSL_BASE or layouts.CORE.find(user.opcode) is not None
+        is_extended = user.opcode == Op.EXT_INST or user.opcode == Op.EXT_INST_WITH_FORWARD_REFS_KHR
+        is_frozen = self.function is not None and self.function.frozen
+        if is_known and not (is_extended or is_frozen) and operand.opcode != Op.FUNCTION and operand.opcode != Op.LABEL:
+            raise self.blame(f"uses %{operand.id} before it is defined")
 
     def _order_phi_operands(self) -> None:
         """Waits for the end of the function, when each block's predecessors are known."""
