@@ -114,7 +114,8 @@ def test_damaged_word_is_refused_or_optimized(flags: list[str]) -> None:
         damaged[at] = generator.choice([0, 0xFFFFFFFF, generator.randrange(words[3]), words[at] ^ 1])
         try:
             pellucid.optimize(struct.pack(f"<{len(words)}I", *damaged))
-        except PellucidError as error:
-            assert not isinstance(error, InternalError), f"word {at} as {damaged[at]}: {error}"
+        except InternalError as error:
+            pytest.fail(f"word {at} as {damaged[at]}: {error}")
+        except PellucidError:
             refused += 1
     assert refused > 30

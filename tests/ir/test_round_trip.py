@@ -5,6 +5,7 @@ import struct
 import pytest
 
 import pellucid
+from pellucid.pipeline.table import all_passes
 from support.tools import assemble, compile_source, disassemble, validate
 
 FRAGMENT = """
@@ -89,6 +90,29 @@ OpBranch %done
 OpStore %target %bits Aligned 16
 OpBranch %done
 %done = OpLabel
+OpReturn
+OpFunctionEnd
+"""
+
+IMPORT = """
+OpCapability Shader
+OpCapability Linkage
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %outside LinkageAttributes "outside" Import
+%void = OpTypeVoid
+%action = OpTypeFunction %void
+%float = OpTypeFloat 32
+%pointer = OpTypePointer Function %float
+%reading = OpTypeFunction %float %pointer
+%outside = OpFunction %float None %reading
+%argument = OpFunctionParameter %pointer
+OpFunctionEnd
+%main = OpFunction %void None %action
+%entry = OpLabel
+%local = OpVariable %pointer Function
+%unused = OpFunctionCall %float %outside %local
 OpReturn
 OpFunctionEnd
 """
@@ -204,3 +228,15 @@ def test_compact_ids_leaves_no_gap() -> None:
     results = [line.split()[0] for line in disassemble(optimized, "--raw-id").splitlines() if " = " in line]
     bound = struct.unpack_from("<I", optimized, 12)[0]
     assert sorted(int(result[1:]) for result in results) == list(range(1, bound))
+
+
+@pytest.mark.parametrize(
+    "name", [entry.name for entry in all_passes() if not entry.argument or entry.argument.startswith("[")]
+)
+def test_import_passes_through(name: str) -> None:
+    module = assemble(IMPORT)
+    optimized = pellucid.optimize(module, passes=f"--passes={name} --verify-each")
+    validate(optimized)
+    text = disassemble(optimized)
+    assert '"outside" Import' in text
+    assert "OpFunctionCall" in text

@@ -22,7 +22,8 @@ from support.lavapipe import assert_same_results
 from support.tools import ToolError, compile_file, disassemble, validate, with_source_names
 
 DIRECTIVE = re.compile(
-    r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE|PROMISES|SOURCE-NAMES)(?:\((.+?)\))?(?::(.*)| *)$"
+    r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE|PROMISES|SOURCE-NAMES)"
+    r"(?:\((.+?)\))?(?::(.*)| *)$"
 )
 CHECK_LINE = re.compile(r"(?:;|//) *([A-Z][\w-]*?)(?:-(?:NEXT|NOT|DAG|SAME|LABEL|EMPTY|COUNT-\d+))?(?:\{LITERAL\})?:")
 

@@ -177,7 +177,7 @@ class DebugWriter(Writer):
                 self._write_statements(display.statements_for(scope), scope, record.line)
 
     def _is_new_stop(self, line: Line | None, scope: Scope) -> bool:
-        """Whether this block has not stopped on the line yet, as it has in all but the first copy of an unrolled loop."""
+        """Whether this block has not stopped on the line yet. Later copies of an unrolled loop have."""
         return line is not None and self._stops.get(line.number, self) is not scope.site
 
     def _catch_up(self, display: Display, scope: Scope) -> None:
