@@ -44,7 +44,8 @@ from pellucid.pipeline.passes import Pass
 
 # fmt: off
 CORE_PASSES: Final = [
-    Pass("merge-functions", "Makes one function of those that have the same code.", on_module=merge_identical_functions),
+    Pass("merge-functions", "Makes one function of those that have the same code.",
+         on_module=merge_identical_functions),
     Pass("pass-in-place", "Passes a local aggregate itself instead of a copy made for the call.",
          on_function=pass_aggregates_in_place),
     Pass("inline", "Inlines bottom-up, cleaning each function before it is copied.", on_module=inline_and_clean),
@@ -114,7 +115,8 @@ CORE_PASSES: Final = [
          on_module=remove_dead_constants),
     Pass("dead-globals", "Removes unused functions, variables, constants and types.", on_module=remove_dead_globals),
     Pass("add-anchors", "For -Og: holds each line's stop and each variable's value.", on_function=add_anchors),
-    Pass("settle-anchors", "For -Og: leaves an idle instruction where a line has no other stop.", on_function=settle_anchors),
+    Pass("settle-anchors", "For -Og: leaves an idle instruction where a line has no other stop.",
+         on_function=settle_anchors),
     Pass("strip-debug", "Removes names, lines, source text and debug instructions.", ["strip-debug"],
          on_module=strip_debug),
     Pass("strip-nonsemantic", "Removes non-semantic instructions and reflection decorations.",
