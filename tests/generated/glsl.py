@@ -103,7 +103,7 @@ class Shader(Expressions):
         if self.has_edge_floats:
             self.say(f"const uint edges[] = uint[]({', '.join(f'{bits:#x}u' for bits in FLOAT_EDGES)});")
         if self.has_barriers:
-            self.say("shared uint tile[4];")
+            self.say("shared uint tile[8];")
             self.variables.append(Variable("tile[ID]", UINT))
         if self.chance(0.15):
             self.say("layout(constant_id = 0) const uint special = 3u;")
@@ -144,6 +144,7 @@ class Shader(Expressions):
         with self.braces("void main()", *["return"] * (not self.has_barriers)):
             if self.has_barriers:
                 self.say("tile[ID] = ID;")
+                self.say("tile[ID + 4u] = 1u;")
             needed = [kind for each in self.functions for way, kind in each.parameters if way != "in"]
             for kind in dict.fromkeys([UINT, *needed, self.random.choice(self.types)]):
                 self.declare(kind)
@@ -166,11 +167,13 @@ class Shader(Expressions):
 
     def exchange(self) -> None:
         with self.braces(self.random.choice(["", "for (int turn = 0; turn < 2; turn++)"])):
-            self.say("barrier();")
-            self.say(f"uint seen = tile[(ID + {self.random.randint(0, 2)}u) & 3u];")
-            self.say("barrier();")
-            self.say("tile[ID] += seen;")
-            self.say("EMIT(7u, seen);")
+            neighbour = self.random.choice(["ID + 1u", "ID + 1u", "(ID + 2u) & 3u", "0"])
+            for name in ("seen", "again"):
+                self.say("barrier();")
+                self.say(f"uint {name} = tile[{neighbour}];")
+                self.say("barrier();")
+                self.say(f"tile[ID] += {name};")
+                self.say(f"EMIT(7u, {name});")
 
     def block(self, jump_share: float = 0.0) -> None:
         for _ in range(self.random.choice([0, 1, 1, 1, 2, 2, 3]) or (not jump_share)):
