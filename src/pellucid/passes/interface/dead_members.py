@@ -15,7 +15,8 @@ from pellucid.spirv.opcodes import Op
 def remove_dead_members(editor: Editor) -> None:
     """Removes each struct member that no access chain or extract names.
 
-    The others keep their offsets. Inputs, outputs, payloads, storage buffers and exports keep all members.
+    The others keep their offsets. Inputs, outputs, payloads, storage buffers and exports keep all members,
+    and any struct keeps one.
     Requires: a shader; in a kernel, layout follows from the members, so nothing is done.
     Debug info: memory that lost a member becomes unavailable, since debuggers find members by position.
     Values that were built from their members still show them.
@@ -47,6 +48,8 @@ class _Shrinker:
         for old in [item for item in self.module.globals if isinstance(item, Type) and not item.erased]:
             operands = [self.types.get(part, part) if isinstance(part, Type) else part for part in old.operands]
             kept = live.of(old) if old.opcode == Op.TYPE_STRUCT else list(range(len(operands)))
+            if operands and not kept:
+                kept = [0]  # An empty struct is valid, but Mesa refuses to construct one.
             if len(kept) < len(operands):
                 new = self._shrink_struct(old, operands, kept)
             elif operands != old.operands:
