@@ -36,6 +36,8 @@ class DebugReader(Reader):
         self._variables: dict[tuple[Instruction, CallSite | None], Variable] = {}
         self._adopted: dict[Instruction, Instruction] = {}  # Locals of the compilation unit, and their true scopes.
         self._records: list[Record] = []
+        # A line that runs on into another inlined frame is no new stop there, so it must not become one.
+        self._borrowed_line: Line | None = None
         # Records whose variable's function is not yet open, by that function, with their declarations.
         self._waiting: dict[Instruction, list[tuple[Record, Instruction]]] = {}
 
@@ -168,10 +170,17 @@ class DebugReader(Reader):
         debug = self.module.debug
         lexical = self._lexical(self.value())
         site = self._sites.get(self.value()) if self.cursor < self.end else None
+        if site is not (None if self.scope is None else self.scope.site) and self._has_stopped_on_line():
+            self._borrowed_line = self.line
         scope = self.scope = debug.scope_for(lexical, site)
         if self._waiting and lexical in debug.functions_of_scopes:
             for record, declaration in self._waiting.pop(debug.functions_of_scopes[lexical], []):
                 record.variable = self._instance(declaration, scope.site)
+
+    def _has_stopped_on_line(self) -> bool:
+        last = None if self.block is None else self.block.last
+        record = self.pending_record
+        return (last is not None and last.line is self.line) or (record is not None and record.line is self.line)
 
     def _read_record(self, declares: bool) -> None:
         declaration = self.value()
@@ -183,7 +192,7 @@ class DebugReader(Reader):
         ):
             return
         record = Record(None, None, path, value)
-        record.line = self.line
+        record.line = None if self.line is self._borrowed_line else self.line
         record.scope = self.scope
         record.is_memory = record.is_declaration = declares
         for operation in expression.operands:

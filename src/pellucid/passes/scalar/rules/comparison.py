@@ -43,7 +43,7 @@ COMPARISON_RULES: Final = [
     Rule("LogicalNot(FUnordEqual(x, y)) => FOrdNotEqual(x, y)"),
     Rule("LogicalNot(FOrdNotEqual(x, y)) => FUnordEqual(x, y)"),
     Rule("LogicalNot(FUnordNotEqual(x, y)) => FOrdEqual(x, y)"),
-    Rule("LogicalNot(FOrdLess(x, y)) => FUnordLessEqual(y, x)"),
+    # No rule makes an OpFUnordLessThanEqual: RenderDoc 1.24 computes its opposite, and would step down the wrong arm.
     Rule("LogicalNot(FOrdLessEqual(x, y)) => FUnordLess(y, x)"),
     Rule("LogicalNot(FUnordLess(x, y)) => FOrdLessEqual(y, x)"),
     Rule("LogicalNot(FUnordLessEqual(x, y)) => FOrdLess(y, x)"),
