@@ -7,8 +7,9 @@ from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, OPENCL_SET, SHADER_SET
 from pellucid.debuginfo.repair import carry_scopes_forward, separate_memory_from_values
 from pellucid.ir.debug import CallSite, Line, Record, Scope, Variable
 from pellucid.ir.module import Module
+from pellucid.ir.node_maker import DEBUG_SET
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.reader import DEBUG_SET, Reader
+from pellucid.ir.reader import Reader
 from pellucid.ir.value_editor import WHOLE
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.enums import StorageClass
