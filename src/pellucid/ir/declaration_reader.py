@@ -10,7 +10,7 @@ from pellucid.ir.nodes import Annotation, Function, Instruction, Type
 from pellucid.ir.sections import Section
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.limits import DEEPEST_TYPE, past_limit
-from pellucid.spirv.opcodes import Op
+from pellucid.spirv.opcodes import GLSL_BASE, Op
 
 _ANNOTATIONS: Final = {
     Op.DECORATE, Op.DECORATE_ID, Op.DECORATE_STRING, Op.MEMBER_DECORATE, Op.MEMBER_DECORATE_STRING,
