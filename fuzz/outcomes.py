@@ -70,7 +70,6 @@ class Worker:
 
 def _set_limits() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
-    faulthandler.enable()
 
 
 def _start_clock() -> None:
