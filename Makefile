@@ -13,7 +13,7 @@ test-install: tools .venv/group-packaging
 	$(BIN)/python scripts/check_install.py $(INSTALLS)
 
 soak: install tools .venv/group-test
-	PYTHONPATH=tests $(BIN)/python -m generated $(SOAK)
+	PYTHONPATH=tests $(BIN)/python -m generated.soak $(SOAK)
 
 # The readers run from the source, since atheris sees no coverage in compiled code.
 FUZZ_SECONDS ?= 1800
