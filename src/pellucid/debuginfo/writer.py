@@ -56,7 +56,7 @@ class DebugWriter(Writer):
         self._steps: list[Step] = []
         self._next_step = 0
         self._is_reachable = False
-        self._is_frugal = module.debug.trims_metadata
+        self._is_frugal = module.debug.prefers_few_records
         self._stops: dict[int, object] = {}  # The lines of this block so far, each with its inlined-at site.
         self._void_id = 0
         self._set_id = 0
@@ -127,8 +127,8 @@ class DebugWriter(Writer):
         line = instruction.line
         if display is not None and self._is_reachable:
             while self._next_step < len(self._steps) and self._steps[self._next_step].anchor is instruction:
-                self._take_step(display, self._steps[self._next_step])
                 self._next_step += 1
+                self._take_step(display, self._steps[self._next_step - 1])
             if scope is not None and not display.is_settled(scope):
                 self._catch_up(display, scope)
         if instruction.opcode == Pseudo.KEEP:
@@ -169,6 +169,8 @@ class DebugWriter(Writer):
         elif self._is_frugal and not self._is_new_stop(record.line, scope):
             # It waits for the next stop that can see it, by when it may have been overwritten or gone out of scope.
             display.apply(step.changes)
+        elif self._is_frugal:
+            self._stop_once(display, step, scope)
         else:
             if record.line is not None and not display.is_settled(scope):
                 self._catch_up(display, scope)
@@ -176,17 +178,40 @@ class DebugWriter(Writer):
             if not display.is_settled(scope):
                 self._write_statements(display.statements_for(scope), scope, record.line)
 
+    def _stop_once(self, display: Display, first: Step, scope: Scope) -> None:
+        """Stops after all that a line assigns here. No variable is ended only to be given its value next."""
+        line = first.record.line
+        self._catch_up_caller(display, scope)
+        display.apply(first.changes)
+        while self._next_step < len(self._steps):
+            step = self._steps[self._next_step]
+            if (
+                step.anchor is not first.anchor
+                or step.record.scope is not scope
+                or not same_line(step.record.line, line)
+            ):
+                break
+            display.apply(step.changes)
+            self._next_step += 1
+        if not display.is_settled(scope):
+            statements = display.statements_for(scope)
+            self._write_statements(statements[:-1], None, None)
+            self._write_statements(statements[-1:], scope, line)
+
     def _is_new_stop(self, line: Line | None, scope: Scope) -> bool:
         """Whether this block has not stopped on the line yet. Later copies of an unrolled loop have."""
         return line is not None and self._stops.get(line.number, self) is not scope.site
 
     def _catch_up(self, display: Display, scope: Scope) -> None:
+        self._catch_up_caller(display, scope)
+        self._write_statements(display.statements_for(scope), None, None)
+
+    def _catch_up_caller(self, display: Display, scope: Scope) -> None:
         """A debugger can show a caller's variables too, so they come first when a callee is entered."""
         site = scope.site
         in_force = self._scope
         if site is not None and in_force is not None and in_force.site is site.scope.site:
             self._write_statements(display.statements_for(site.scope), None, None)
-        self._write_statements(display.statements_for(scope), None, None)
 
     def _write_statements(self, statements: list[Statement], scope: Scope | None, line: Line | None) -> None:
         """A record with a line is a stop. Only the assignment itself may make one, and only in its own frame."""

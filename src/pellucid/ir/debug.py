@@ -160,6 +160,7 @@ class DebugInfo:
         self.metadata: list[Instruction] = []
         self.scopes: dict[Instruction, Scope] = {}
         self.trims_metadata = False  # Whether metadata that nothing refers to is left out.
+        self.prefers_few_records = False  # Whether a record may wait for a stop, instead of standing at its store.
         self.has_variables = False  # Without any, stores that go need leave no record.
         self.described_globals: dict[Instruction, list[Instruction]] = {}  # Their DebugGlobalVariables.
         self.functions_of_scopes: dict[Instruction, Instruction] = {}  # Of each lexical scope inside a function.

@@ -94,6 +94,8 @@ def _run_step(editor: Editor, step: Step, verifies: bool) -> None:
     editor.pass_name = step.entry.name
     editor.options.prefers_size = step.level == "-Os"
     editor.options.keeps_values = step.level == "-Og"
+    if step.level.startswith("-O"):
+        editor.module.debug.prefers_few_records = True
     step.entry.run(editor, step.argument)
     if editor.module.interfaces_may_lack_variables:
         complete_interfaces(editor.module)
