@@ -90,7 +90,11 @@ OpStore %out %result"""
 
 
 def set_member(path: str) -> str:
-    return f"%member = OpAccessChain %pointer %local {path}\nOpStore %member %x\n%y = OpLoad %uint %member\nOpStore %out %y"
+    return f"""
+%member = OpAccessChain %pointer %local {path}
+OpStore %member %x
+%y = OpLoad %uint %member
+OpStore %out %y"""
 
 
 def arrays(length: int, depth: int, body: Callable[[str], str]) -> str:

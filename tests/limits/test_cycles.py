@@ -17,6 +17,8 @@ OpBranchConditional %flag %inner %end
 %inner = OpLabel
 OpBranch %end
 %end = OpLabel"""
+IMAGE = "%image = OpTypeImage %uint 2D 0 0 0 1 Unknown\n%pair = OpTypeVector %uint 2\n%some = OpUndef %image"
+SHUFFLE = "%a = OpCompositeConstruct %pair %x %x\n%b = OpVectorShuffle %pair %a %some 0 1"
 LOOPS = nested_loops(2)
 SCOPES = inlined_scopes(2)
 INVALID = {
@@ -26,6 +28,7 @@ INVALID = {
         shader("", "%a = OpConstantNull %t\n%t = OpTypeVector %uint 2"),
         "before it is declared",
     ),
+    "rewrites of a shuffled image": (shader(SHUFFLE, IMAGE), "OpVectorShuffle"),
     "own parent": (SCOPES.replace("%c1 %c1 %block0", "%c1 %c1 %block1"), "a scope that lies inside itself"),
     "each other's parent": (SCOPES.replace("%c1 %c1 %unit", "%c1 %c1 %block2"), "a scope that lies inside itself"),
     "side entry": (shader(SIDE_ENTRY), "which is inside the construct of"),

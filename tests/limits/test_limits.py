@@ -18,9 +18,9 @@ FLAGS = ["-O", "-Os", "-Og", "--inline-entry-points-exhaustive", "--scalar-repla
 # or where a walk that doubles would end.
 QUICK_SIZES = {
     "wide struct, copied": 300, "specialization chain": 1100, "expression": 1100, "inlined scopes": 1100,
-    "call chain": 1100, "guarded calls": 40, "nested ifs": 60, "nested loops": 40, "switch": 300, "long loop with a break": 100,
+    "call chain": 1100, "guarded calls": 40, "nested ifs": 60, "nested loops": 40, "switch": 300,
     "doubling calls": 6, "nested loops to unroll": 4, "doubling structs, initialized": 8, "multiplying values": 12,
-    "doubling structs": 12, "doubling structs, copied": 12, "wide nested arrays": 16,
+    "doubling structs": 12, "doubling structs, copied": 12, "wide nested arrays": 16, "long loop with a break": 100,
 }  # fmt: skip
 
 

@@ -170,11 +170,16 @@ def _memory_fault(instruction: Instruction) -> str:
             return _needs(index, "an integer index")
         if reached.opcode == Op.TYPE_STRUCT and (index.opcode != Op.CONSTANT or index.number >= reached.count):
             return f"indexes a struct of {reached.count} members with %{index.id}, which is none of them"
-        if reached.count == 0:
+        if not _has_members(reached):
             return f"indexes into {describe_type(reached)}"
         reached = reached.member(index.number)
     is_right = instruction.type.is_pointer and _is_alike(instruction.type.element, reached)
     return "" if is_right else f"leads to {describe_type(reached)}, which its result type does not point to"
+
+
+def _has_members(given: Type) -> bool:
+    """An image has an `element` too, but nothing can pick from it."""
+    return given.count != 0 and not Op.TYPE_IMAGE <= given.opcode <= Op.TYPE_SAMPLED_IMAGE
 
 
 def _is_same(first: Type, second: Type) -> bool:
@@ -215,7 +220,9 @@ def _composite_fault(instruction: Instruction) -> str:
     if opcode == Op.VECTOR_SHUFFLE:
         return _shuffle_fault(instruction)
     if opcode == Op.VECTOR_EXTRACT_DYNAMIC:
-        return "" if operands[0].type.count and operands[0].type.element is result else _disagrees(instruction, 0)
+        return (
+            "" if _has_members(operands[0].type) and operands[0].type.element is result else _disagrees(instruction, 0)
+        )
     if opcode == Op.VECTOR_INSERT_DYNAMIC:
         return "" if operands[0].type is result and operands[1].type is result.element else _disagrees(instruction, 0)
     if result.count < 0:
@@ -239,7 +246,7 @@ def _path_fault(instruction: Instruction, composite: int, wanted: Type) -> str:
     reached = instruction.operands[composite].type
     for position in range(composite + 1, len(instruction.operands)):
         index = instruction.operands[position].number
-        if 0 <= reached.count <= index:
+        if 0 <= reached.count <= index or not _has_members(reached):
             return f"has the index {index} into {describe_type(reached)}"
         reached = reached.member(index)
     if len(instruction.operands) == composite + 1:
@@ -252,7 +259,7 @@ def _shuffle_fault(shuffle: Instruction) -> str:
     if not shuffle.type.is_vector:
         return "" if shuffle.type.count < 0 else f"cannot produce {describe_type(shuffle.type)}"
     for index in range(2):
-        if operands[index].type.element is not shuffle.type.element or not operands[index].type.count:
+        if operands[index].type.element is not shuffle.type.element or not _has_members(operands[index].type):
             return _disagrees(shuffle, index)
     if len(operands) - 2 != shuffle.type.count:
         return f"picks {len(operands) - 2} components for {describe_type(shuffle.type)}"

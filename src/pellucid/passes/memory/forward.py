@@ -180,6 +180,8 @@ class _Forwarding:
         pointer = load.operands[0]
         known = self._content(pointer, region, block)
         if known is not None and known.type is load.type and known.opcode != Op.SAMPLED_IMAGE:
+            if load in self.regions:  # Accesses through the loaded pointer get another root.
+                self.regions.setdefault(root_of(known), self.regions[load])
             self.editor.replace(load, known)
             return
         root = root_of(pointer)

@@ -26,6 +26,7 @@ BRANCHES: Final = 32
 _EVERYTHING: Final = RULES | COMPOSITES | CHAINS | NUMBERING | BRANCHES
 
 _MOST_ROUNDS: Final = 6
+_MOST_REWRITES: Final = 1024  # Of one instruction in a row. On invalid input, rules can undo each other.
 _LARGEST_PHI_WEB: Final = 16
 
 
@@ -157,9 +158,11 @@ class _Sweep:
             discard_if_unused(self.editor, instruction)
             return
         better = self._improve(instruction)
+        rewrites = 0
         while better is instruction:
             self._push_users(instruction)
-            better = self._improve(instruction)
+            rewrites += 1
+            better = self._improve(instruction) if rewrites < _MOST_REWRITES else None
             effects = effects_of(instruction)
         if better is None and self.jobs & NUMBERING and not effects & CONVERGENT:
             if not effects & READS or (
