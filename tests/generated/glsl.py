@@ -183,7 +183,7 @@ class Shader(Expressions):
 
     def statement(self) -> None:
         self.statements_left -= 1
-        kinds = [self.assign] * 6 + [self.declare] * 2 + [self.emit, self.rare_statement]
+        kinds = [self.assign] * 6 + [self.declare] * 2 + [self.emit, self.rare_statement, self.short_branch]
         kinds += [self.call_statement] * 3 * bool(self.functions)
         if self.depth < DEEPEST and self.statements_left > 0:
             kinds += [self.branch] * 4 + [self.loop] * 4 + [self.switch, self.sweeps]
@@ -263,6 +263,13 @@ class Shader(Expressions):
         if self.chance(0.45):
             with self.braces("else"):
                 self.block(0.2)
+
+    def short_branch(self) -> None:
+        """Cheap enough to become selects."""
+        locals_ = [each for each in self.variables if each.name.startswith("v") and each.is_writable]
+        with self.braces(f"if ({self.value(BOOL, 1)})"):
+            for variable in self.random.sample(locals_, min(2, len(locals_))):
+                self.say(f"{variable.name} = {self.constant(variable.type)};")
 
     def switch(self) -> None:
         labels = [f"case {number}u:" for number in range(4)] + ["default:"]
