@@ -54,7 +54,7 @@ def parse(module: bytes) -> list[Item]:
         result_index = 1 + has_type if line.result else 0
         ids = {operand for operand in line.operands if isinstance(operand, int)}
         uses = tuple(index for index in range(1, len(own)) if own[index] in ids and index != result_index)
-        is_debug = own[0] == Op.EXT_INST and str(line.operands[2]).startswith("Debug")
+        is_debug = line.name == "OpExtInst" and str(line.operands[2]).startswith("Debug")
         kind = ("debug", own[4]) if is_debug else ("value", own[1]) if has_type else ("other", own[0])
         items.append(Item(own, line.result, uses, kind))
     return items

@@ -43,7 +43,7 @@ def type_fault(instruction: Instruction, function: Function | None) -> str:
     if Op.LOGICAL_EQUAL <= opcode <= Op.F_UNORD_GREATER_THAN_EQUAL:
         return _logical_fault(instruction)
     if Op.CONVERT_F_TO_U <= opcode <= Op.QUANTIZE_TO_F16:
-        return "" if instruction.operands[0].type.count == instruction.type.count else _disagrees(instruction, 0)
+        return _conversion_fault(instruction)
     if Op.VECTOR_TIMES_SCALAR <= opcode <= Op.DOT:
         return _product_fault(instruction)
     if opcode >= GLSL_BASE:
@@ -70,11 +70,24 @@ def _all_match(instruction: Instruction, start: int) -> str:
     return ""
 
 
+def _unless_extension_type(result: Type) -> str:
+    """Cooperative matrices and their like have rules of their own."""
+    return "" if result.opcode > Op.TYPE_FORWARD_POINTER else f"cannot produce {describe_type(result)}"
+
+
+def _conversion_fault(instruction: Instruction) -> str:
+    result = instruction.type
+    given = instruction.operands[0].type
+    if not result.scalar.is_scalar:
+        return _unless_extension_type(result)
+    return "" if given.count == result.count and given.scalar.is_scalar else _disagrees(instruction, 0)
+
+
 def _arithmetic_fault(instruction: Instruction) -> str:
     result = instruction.type
     opcode = instruction.opcode
     if not result.scalar.is_scalar:
-        return ""  # Cooperative matrices and their like.
+        return _unless_extension_type(result)
     on_floats = (
         opcode == Op.F_NEGATE or opcode == Op.F_ADD or opcode == Op.F_SUB or opcode == Op.F_MUL or opcode == Op.F_DIV
     ) or (opcode == Op.F_REM or opcode == Op.F_MOD)
@@ -92,7 +105,7 @@ def _arithmetic_fault(instruction: Instruction) -> str:
 
 def _product_fault(instruction: Instruction) -> str:
     if not instruction.type.scalar.is_scalar:
-        return ""
+        return _unless_extension_type(instruction.type)
     for index in range(2):
         if instruction.operands[index].type.scalar is not instruction.type.scalar:
             return _disagrees(instruction, index)

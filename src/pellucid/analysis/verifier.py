@@ -13,7 +13,7 @@ from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.spirv.enums import Capability, StorageClass
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT, past_limit
-from pellucid.spirv.opcodes import Op
+from pellucid.spirv.opcodes import GLSL_BASE, Op
 
 
 def verify(module: Module) -> None:
@@ -111,6 +111,8 @@ def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined:
     if home is None:
         if operand.opcode == Op.FUNCTION_PARAMETER and operand.mark != defined:
             raise _fault(user, function, f"uses %{operand.id}, a parameter of another function")
+        if (operand is operand.type or operand.opcode == Op.FUNCTION) and _takes_only_values(user, operand):
+            raise _fault(user, function, f"uses %{operand.id}, a type or a function, as a value")
         if operand.opcode > Pseudo.TEXT and user.opcode != Op.EXT_INST:
             raise _fault(user, function, f"uses the debug instruction %{operand.id} as a value")
     elif home.function is not function:
@@ -120,6 +122,13 @@ def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined:
             raise _fault(user, function, f"uses the block %{operand.id} as a value")
     elif at.reachable and (operand.mark != defined or not home.dominates(at)):
         raise _fault(user, function, f"uses %{operand.id}, whose definition does not dominate it")
+
+
+def _takes_only_values(user: Instruction, operand: Instruction) -> bool:
+    if user.opcode == Op.FUNCTION_CALL:
+        return operand is not user.operands[0]
+    is_plain = Op.VARIABLE <= user.opcode <= Op.RETURN_VALUE or GLSL_BASE <= user.opcode < Pseudo.LITERAL
+    return is_plain and not user.parent.function.frozen
 
 
 def _check_types(instruction: Instruction, function: Function | None) -> None:

@@ -69,7 +69,7 @@ class _Inliner:
                 continue
             if function in self.is_root:
                 self._expand(function)
-            elif function.use_count == 1 and not self._obstacle(Call(function.users()[0], True)):
+            elif _is_called_once(function) and not self._obstacle(Call(function.users()[0], True)):
                 # Its own calls wait for its caller, or a chain of single calls would be moved once for each link.
                 variables_to_values(editor, function)
             else:
@@ -152,6 +152,11 @@ class _Inliner:
         calls = callee.use_count
         saved = calls * (3 + 2 * pointers) + 2 + len(callee.parameters)
         return "" if (calls - 1) * size <= saved else "its copies would be larger than the calls"
+
+
+def _is_called_once(function: Function) -> bool:
+    """Other instructions name functions too, such as OpEnqueueKernel."""
+    return function.use_count == 1 and function.users()[0].opcode == Op.FUNCTION_CALL
 
 
 def _has_room(function: Function, depth: int) -> bool:
