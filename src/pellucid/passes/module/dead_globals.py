@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, is_exported, is_non_semantic, root_functions
+from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.semantics.effects import has_member_with
+from pellucid.spirv.enums import BuiltIn, Capability, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
+
+_PASSED_BY_LOCATION: Final = [
+    StorageClass.RAY_PAYLOAD_KHR,
+    StorageClass.INCOMING_RAY_PAYLOAD_KHR,
+    StorageClass.CALLABLE_DATA_KHR,
+    StorageClass.INCOMING_CALLABLE_DATA_KHR,
+]
 
 
 def remove_dead_functions(editor: Editor) -> None:
@@ -34,20 +43,33 @@ def remove_dead_variables(editor: Editor) -> None:
 def remove_dead_globals(editor: Editor) -> None:
     """Removes unused functions, variables, constants and types, and the debug info that nothing refers to.
 
-    Outputs stay, since the next stage may expect them. The --preserve options keep more.
+    Outputs stay, since the next stage may expect them, and so do inputs that turn on sample shading.
+    The --preserve options keep more.
     """
     module = editor.module
     remove_dead_functions(editor)
     kept: list[Instruction] = []
     for entry in module.entry_points:
         for variable in entry.interface:
-            if editor.options.preserves_interface or variable.type.storage == StorageClass.OUTPUT:
+            if (
+                editor.options.preserves_interface
+                or variable.type.storage == StorageClass.OUTPUT
+                or _shades_samples(variable)
+            ):
                 kept.append(variable)
     _remove_variables(editor, kept)
     _release(editor, True)
     module.debug.trims_metadata = True
     for item in module.strings + module.imports:
         item.pinned = module.has_unknown_words
+
+
+def _shades_samples(variable: Instruction) -> bool:
+    """Naming such an input in its interface makes a fragment shader run once for each sample."""
+    built_in = variable.decoration(Decoration.BUILT_IN)
+    if built_in == BuiltIn.SAMPLE_ID or built_in == BuiltIn.SAMPLE_POSITION:
+        return True
+    return variable.has(Decoration.SAMPLE) or has_member_with(variable, Decoration.SAMPLE)
 
 
 def remove_dead_constants(editor: Editor) -> None:
@@ -76,6 +98,9 @@ def _remove_variables(editor: Editor, kept: list[Instruction]) -> None:
     module = editor.module
     variables = module.variables()
     work = kept + _named_outside_code(module)
+    if Capability.RAY_TRACING_NV in module.capabilities:
+        # OpTraceNV and OpExecuteCallableNV name their data by its location.
+        work.extend([variable for variable in variables if variable.type.storage in _PASSED_BY_LOCATION])
     for variable in variables:
         is_bound = variable.has(Decoration.DESCRIPTOR_SET) or variable.has(Decoration.BINDING)
         if variable.use_count or is_exported(variable) or (is_bound and editor.options.preserves_bindings):
