@@ -153,6 +153,10 @@ def _read_original(
     source = load.operands[0]
     if any(_type_at(source.type.element, indices_of(read.operands[0])) is not read.type for read in reads):
         return
+    if source.type.storage == StorageClass.PUSH_CONSTANT:
+        # Vulkan lets an array of push constants take only indices that all invocations agree on.
+        if not all(index.is_constant for read in reads for index in indices_of(read.operands[0])):
+            return
     pointers = derived_pointers(variable)
     for read in reads:
         indices = indices_of(read.operands[0])
