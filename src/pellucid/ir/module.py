@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.debug import DebugInfo
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Pseudo, Type
+from pellucid.spirv.enums import Capability
 from pellucid.spirv.opcodes import Op
 
 VERSION_1_3: Final = 0x10300
@@ -56,6 +57,15 @@ class Module:
         self._literals: dict[int, Instruction] = {}
         self._types: dict[tuple[int, ...], Type] = {}
         self._composites: dict[tuple[int, ...], Instruction] = {}
+
+    def is_storage_only(self, value_type: Type) -> bool:
+        """Whether values of this narrow type may only be loaded, stored and converted to another width."""
+        width = value_type.width
+        if width != 16 and width != 8:
+            return False
+        if value_type.is_integer:
+            return (Capability.INT16 if width == 16 else Capability.INT8) not in self.capabilities
+        return value_type.is_float and Capability.FLOAT16 not in self.capabilities
 
     def new_mark(self) -> int:
         """A number that no `mark` field holds yet."""

@@ -10,7 +10,7 @@ from pellucid.ir.pointers import indices_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import holds_handle, is_bound, is_resource_struct
 from pellucid.passes.interface.retyping import is_array
 from pellucid.passes.memory.locals import keep_sampled_images_local
-from pellucid.spirv.enums import Capability, StorageClass
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
 _MOST_CASES: Final = 16383  # SPIR-V's limit for one OpSwitch.
@@ -97,12 +97,7 @@ def _can_switch_at(editor: Editor, user: Instruction) -> bool:
         # The branch moves out of the loop's header, where only a break or continue needs no merge of its own.
         if block.merge not in block.successors and block.continue_target not in block.successors:
             return False
-    width = user.type.width
-    if width == 8 or width == 16:
-        # With only the storage capabilities, no phi may have such a type.
-        needed = Capability.INT8 if width == 8 else Capability.INT16 if user.type.is_integer else Capability.FLOAT16
-        return needed in editor.module.capabilities
-    return True
+    return not editor.module.is_storage_only(user.type)
 
 
 def _expand(editor: Editor, user: Instruction, links: list[Instruction], chain: Instruction) -> list[Instruction]:

@@ -18,6 +18,7 @@ from pellucid.analysis.loops import (
 from pellucid.hints import Final
 from pellucid.ir.cloning import Cloner
 from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
@@ -49,7 +50,11 @@ def peel_loops(editor: Editor, function: Function) -> None:
                 continue
             size = size_of(peeling.template.blocks)
             peeling.cuts = peeling.cuts[: min(_MOST_CUTS, editor.options.peeling_threshold // size)]
-            if peeling.decides_anything() and peeling.can_be_copied() and budget.spend(size * len(peeling.cuts)):
+            if (
+                peeling.decides_anything()
+                and peeling.can_be_copied(editor.module)
+                and budget.spend(size * len(peeling.cuts))
+            ):
                 editor.remark(loop.header.terminator, "peeled a loop, so that a test of its counter goes")
                 chosen.append(peeling)
             else:
@@ -171,8 +176,8 @@ class _Peeling:
     def decides_anything(self) -> bool:
         return any(condition.truth(*part) is not None for part in self._parts() for condition in self.conditions)
 
-    def can_be_copied(self) -> bool:
-        return self.template.can_close() and all(can_merge(phi.type) for phi in self.loop.header.phis())
+    def can_be_copied(self, module: Module) -> bool:
+        return self.template.can_close(module) and all(can_merge(phi.type) for phi in self.loop.header.phis())
 
     def apply(self, editor: Editor) -> None:
         loop = self.loop

@@ -9,6 +9,7 @@ from pellucid.analysis.flow import construct_blocks
 from pellucid.analysis.loops import Loop
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction, Type
 from pellucid.spirv.enums import Decoration, LoopControl
 from pellucid.spirv.limits import MOST_LOOP_GROWTH
@@ -123,8 +124,8 @@ class Template:
             and (user.opcode != Op.PHI or user.block is not merge or merge.continue_target is not None)
         ]
 
-    def can_close(self) -> bool:
-        return all(can_merge(value.type) for value in self.escaping_values())
+    def can_close(self, module: Module) -> bool:
+        return all(can_merge(value.type) and not module.is_storage_only(value.type) for value in self.escaping_values())
 
     def isolate(self, editor: Editor) -> Block:
         """Gives the loop a preheader, which is returned, and a merge block that has no other role."""

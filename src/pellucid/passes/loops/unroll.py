@@ -6,6 +6,7 @@ from pellucid.analysis.flow import construct_blocks, contains
 from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration, can_decide, new_entry
@@ -44,11 +45,11 @@ class Unrolling:
         self.has_early_exits = self.repeats > 0 and len(self.full.breaks) > 0
         self.size = self.repeats * size_of(self.full.blocks) + size_of(self.last.blocks)
 
-    def obstacle(self) -> str:
+    def obstacle(self, module: Module) -> str:
         if not self.last.can_be_copied or (self.repeats > 0 and not self.full.can_be_copied):
             return "it has both a break and a continue inside a switch"
-        if self.has_early_exits and not self.template.can_close():
-            return "a pointer or a resource leaves it through several exits"
+        if self.has_early_exits and not self.template.can_close(module):
+            return "a pointer, a resource or a storage-only value leaves it through several exits"
         return ""
 
     def apply(self, editor: Editor, folder: Folder) -> None:
@@ -125,7 +126,7 @@ class _Unroller:
         if not is_demanded and forecast is not None and not forecast.pays(loop, count, editor.options.prefers_size):
             return f"{count.repeats} copies would cost more code than they save"
         unrolling = Unrolling(loop, count)
-        obstacle = unrolling.obstacle()
+        obstacle = unrolling.obstacle(editor.module)
         if obstacle:
             return obstacle
         if not self.budget.spend(unrolling.size):

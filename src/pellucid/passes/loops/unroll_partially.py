@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.analysis.flow import contains
 from pellucid.analysis.loops import Loop, loops_of, trip_count
 from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.frame import Frame
@@ -34,7 +35,9 @@ def unroll_partially(editor: Editor, function: Function, factor: int) -> None:
             if chosen and contains(chosen[-1].template.loop.header, loop.header):
                 continue
             plan = _plan(loop, factor)
-            obstacle = plan.obstacle() or ("" if budget.spend(plan.size) else "the copies would be too large")
+            obstacle = plan.obstacle(editor.module) or (
+                "" if budget.spend(plan.size) else "the copies would be too large"
+            )
             if obstacle:
                 editor.remark(loop.header.terminator, f"left a loop rolled: {obstacle}", missed=True)
             else:
@@ -67,10 +70,10 @@ class _Widening:
         self.position = position  # Of the copy that keeps the test.
         self.size = factor * size_of(template.blocks)
 
-    def obstacle(self) -> str:
+    def obstacle(self, module: Module) -> str:
         if not self.tested.can_be_copied or not self.others.can_be_copied:
             return "it has a continue inside a switch"
-        return "" if self.template.can_close() else "a pointer or a resource leaves it"
+        return "" if self.template.can_close(module) else "a pointer, a resource or a storage-only value leaves it"
 
     def apply(self, editor: Editor, folder: Folder) -> None:
         loop = self.template.loop

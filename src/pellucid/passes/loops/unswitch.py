@@ -43,7 +43,9 @@ def unswitch_loops(editor: Editor, function: Function) -> None:
             decision = _find_decision(loop, writes)
             if decision is None:
                 continue
-            if decision.template.can_close() and budget.spend(len(decision.values) * size_of(decision.body.blocks)):
+            if decision.template.can_close(editor.module) and budget.spend(
+                len(decision.values) * size_of(decision.body.blocks)
+            ):
                 editor.remark(decision.branch, "took this decision once, in front of its loop")
                 chosen.append(decision)
             else:

@@ -179,7 +179,7 @@ class _Forwarding:
     def _load(self, load: Instruction, region: _Region, block: Block) -> None:
         pointer = load.operands[0]
         known = self._content(pointer, region, block)
-        if known is not None and known.type is load.type and known.opcode != Op.SAMPLED_IMAGE:
+        if known is not None and known.type is load.type and _can_forward(known):
             if load in self.regions:  # Accesses through the loaded pointer get another root.
                 self.regions.setdefault(root_of(known), self.regions[load])
             self.editor.replace(load, known)
@@ -187,7 +187,7 @@ class _Forwarding:
         root = root_of(pointer)
         whole = None if root is pointer else self._content(root, region, block, pointer)
         path = [] if whole is None else _constant_path(root, pointer)
-        if whole is not None and path and whole.type is root.type.element:
+        if whole is not None and path and whole.type is root.type.element and self._can_extract_from(whole):
             self.editor.rewrite(
                 load, Op.COMPOSITE_EXTRACT, [whole, *[self.editor.module.literal(index) for index in path]]
             )
@@ -197,6 +197,9 @@ class _Forwarding:
                 {at: store for at, store in region.unread.items() if are_disjoint(at, pointer)} if few else {}
             )
         self._learn(pointer, load, block)
+
+    def _can_extract_from(self, whole: Instruction) -> bool:
+        return _can_forward(whole) and not self.editor.module.is_storage_only(whole.type)
 
     def _store(self, store: Instruction, region: _Region, block: Block) -> None:
         pointer = store.operands[0]
@@ -240,6 +243,11 @@ class _Forwarding:
                 return None
             at -= 1
         return None if fact.value.erased else fact.value
+
+
+def _can_forward(value: Instruction) -> bool:
+    """A sampled image is tied to its block, and only stores may use a conversion that has a rounding mode."""
+    return value.opcode != Op.SAMPLED_IMAGE and not value.has(Decoration.FP_ROUNDING_MODE)
 
 
 def _may_alias(variable: Instruction) -> bool:

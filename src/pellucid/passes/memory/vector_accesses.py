@@ -25,8 +25,9 @@ def combine_vector_accesses(editor: Editor, function: Function) -> None:
         instruction = block.first
         while instruction is not None:
             if instruction.opcode == Op.LOAD and memory.is_read_only(instruction.operands[0]):
-                _note_load(instruction, block, loads)
-            elif instruction.opcode == Op.STORE and _names_component(instruction):
+                if not editor.module.is_storage_only(instruction.type):
+                    _note_load(instruction, block, loads)
+            elif instruction.opcode == Op.STORE and _names_component(instruction) and _can_join(editor, instruction):
                 _note_store(editor, instruction, stores, families)
             elif stores and _interferes(instruction, families):
                 stores = {}
@@ -53,6 +54,12 @@ def _names_component(access: Instruction) -> bool:
         return False
     vector = _vector_of(chain)
     return vector.is_vector and chain.operands[-1].number < vector.count and is_plain(access)
+
+
+def _can_join(editor: Editor, store: Instruction) -> bool:
+    """A conversion with a rounding mode has to be stored directly."""
+    value = store.operands[1]
+    return not editor.module.is_storage_only(value.type) and not value.has(Decoration.FP_ROUNDING_MODE)
 
 
 def _key(parts: list[Instruction]) -> tuple[int, ...]:

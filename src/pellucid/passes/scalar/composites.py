@@ -124,6 +124,8 @@ def _compute_one_lane(editor: Editor, extract: Instruction) -> Instruction | Non
     if not is_lane_wise(source) or source.block is not extract.block or effects_of(source) != PURE:
         return None
     vectors = [operand for operand in source.operands if operand.type.is_vector]
+    if any(editor.module.is_storage_only(vector.type) for vector in vectors):
+        return None
     if sum(1 for vector in vectors if not vector.is_constant and vector.opcode != Op.COMPOSITE_CONSTRUCT) > 1:
         return None
     lane = extract.operands[1]

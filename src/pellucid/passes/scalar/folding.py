@@ -9,7 +9,7 @@ from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.semantics.constants import constant_of, value_of
 from pellucid.semantics.evaluation import Family, evaluate, family_of
 from pellucid.semantics.values import Value
-from pellucid.spirv.enums import Capability, Decoration
+from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 # Each insertion makes a whole new constant, so filling a long array would be quadratic.
@@ -32,7 +32,7 @@ class Folder:
     def compute(self, opcode: int, result_type: Type, operands: list[Instruction]) -> Instruction | None:
         """None unless the operands are constants and every device would give about this answer."""
         family = family_of(opcode)
-        if family == Family.NONE or not self.can_compute_with(result_type):
+        if family == Family.NONE or self.module.is_storage_only(result_type):
             return None
         # These work on the constants themselves, which may be large or partly undefined.
         if opcode == Op.COMPOSITE_EXTRACT:
@@ -58,16 +58,6 @@ class Folder:
         result = evaluate(opcode, result_type, [operand.type for operand in operands], values)
         return None if result is None else constant_of(self.module, result_type, result)
 
-    def can_compute_with(self, value_type: Type) -> bool:
-        """A narrow type that is only for storage may have no constants and no arithmetic."""
-        width = value_type.width
-        if width != 16 and width != 8:
-            return True
-        capabilities = self.module.capabilities
-        if value_type.is_integer:
-            return (Capability.INT16 if width == 16 else Capability.INT8) in capabilities
-        return not value_type.is_float or Capability.FLOAT16 in capabilities
-
     def members(self, constant: Instruction) -> list[Instruction] | None:
         """The members of a short composite constant."""
         if not 0 < constant.type.count <= _LONGEST_REBUILT:
@@ -75,7 +65,7 @@ class Folder:
         members: list[Instruction] = []
         for index in range(constant.type.count):
             member = self.module.constant_member(constant, index)
-            if member is None or not self.can_compute_with(member.type):
+            if member is None or self.module.is_storage_only(member.type):
                 return None
             members.append(member)
         return members

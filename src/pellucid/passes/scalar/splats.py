@@ -75,6 +75,8 @@ def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction)
                     return True
     if len(scalars) < len(operands) or not frees_splat or not is_plain(instruction):
         return False
+    if editor.module.is_storage_only(result_type):
+        return False
     scalar_opcode = Op.F_MUL if opcode == Op.VECTOR_TIMES_SCALAR else opcode
     once = editor.insert(instruction, scalar_opcode, result_type.scalar, scalars)
     once.annotations = instruction.annotations

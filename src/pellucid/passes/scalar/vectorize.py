@@ -171,6 +171,8 @@ def _plan_shuffle(editor: Editor, lanes: list[Instruction], freed: int) -> _Plan
 
 def _plan_arithmetic(editor: Editor, lanes: list[Instruction], depth: int) -> _Plan | None:
     model = lanes[0]
+    if any([editor.module.is_storage_only(value.type) for value in [model, *model.operands]]):
+        return None
     for lane in lanes:
         if lane.opcode != model.opcode or lane.type is not model.type or not _can_widen(lane):
             return None

@@ -36,7 +36,7 @@ class Drafter:
             return self.convert(self._bound[term.slot], wanted, any_sign)
         if kind == Kind.OPERATION:
             return self._operation(term, wanted)
-        if not (wanted.is_scalar or wanted.is_vector) or not self._folder.can_compute_with(wanted):
+        if not (wanted.is_scalar or wanted.is_vector) or self._folder.module.is_storage_only(wanted):
             return None
         if kind == Kind.FLOAT:
             return self._module.splat(wanted, float_to_bits(term.real, wanted.width)) if wanted.is_float else None
@@ -95,7 +95,7 @@ class Drafter:
         return opcode != Op.BITCAST or (source.width > 0 and result.width > 0)
 
     def _draft(self, opcode: int, result_type: Type, operands: list[Instruction]) -> Instruction | None:
-        if not (self._folder.can_compute_with(result_type) and self._folder.can_compute_with(operands[0].type)):
+        if self._folder.module.is_storage_only(result_type) or self._folder.module.is_storage_only(operands[0].type):
             return None
         draft = Instruction(opcode, result_type, operands)
         self.drafts.append(draft)
