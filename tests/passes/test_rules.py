@@ -65,7 +65,7 @@ def apply(rule: Rule, expression: Expression, fast_math: bool = False) -> bool:
 
 
 def simplify_fully(expression: Expression) -> None:
-    algebra = Algebra(expression.editor, expression.function)
+    algebra = Algebra(expression.editor)
     for _ in range(50):
         for instruction in expression.live():
             result = algebra.simplify(instruction)

@@ -54,6 +54,18 @@ def instructions_of(function: Function) -> list[Instruction]:
     return found
 
 
+def size_of(blocks: list[Block]) -> int:
+    """How many instructions the blocks are written as, labels and merge instructions included."""
+    size = 0
+    for block in blocks:
+        size += 0 if block.erased else 1 if block.merge is None else 2
+        instruction = block.first
+        while instruction is not None:
+            size += 1
+            instruction = instruction.next
+    return size
+
+
 def construct_blocks(header: Block) -> list[Block]:
     """The header and the blocks inside its construct. Needs current flow."""
     merge = header.merge

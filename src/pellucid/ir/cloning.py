@@ -21,10 +21,6 @@ class Cloner:
         self._site: CallSite | None = None
         self._sites: dict[CallSite, CallSite] = {}
 
-    def as_whole_function(self) -> None:
-        """Says that a whole body is copied, so that the copy gets local variables of its own."""
-        self._copies_function = True
-
     def as_inlined_at(self, call: Instruction) -> None:
         """Says that the copy replaces `call`, which then appears in its call stack."""
         self._copies_function = True

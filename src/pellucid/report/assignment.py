@@ -1,15 +1,8 @@
 """Which variables that live in memory may have been given a value by each point of a function."""
 
 from pellucid.ir.nodes import Block, Instruction
+from pellucid.ir.pointers import is_access_chain, root_of
 from pellucid.spirv.opcodes import Op
-
-DERIVES_POINTER = (Op.ACCESS_CHAIN, Op.IN_BOUNDS_ACCESS_CHAIN, Op.COPY_OBJECT)
-
-
-def root_of(pointer: Instruction) -> Instruction:
-    while pointer.opcode in DERIVES_POINTER:
-        pointer = pointer.operands[0]
-    return pointer
 
 
 class Assignments:
@@ -40,7 +33,7 @@ class Assignments:
         return self._at_start.get(block, 0)
 
     def written_by(self, instruction: Instruction) -> int:
-        if instruction.opcode == Op.LOAD or instruction.opcode in DERIVES_POINTER:
+        if instruction.opcode in (Op.LOAD, Op.COPY_OBJECT) or is_access_chain(instruction):
             return 0
         written = self._shared if instruction.opcode == Op.FUNCTION_CALL else 0
         for operand in instruction.operands:

@@ -15,7 +15,8 @@ from pellucid.debuginfo.opcodes import Debug, Operand
 from pellucid.ir.debug import Line, Record, Scope, records_before
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.report.assignment import Assignments, root_of
+from pellucid.ir.pointers import root_of
+from pellucid.report.assignment import Assignments
 from pellucid.report.listing import Place
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op

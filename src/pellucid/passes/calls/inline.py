@@ -102,14 +102,3 @@ def can_end_invocation(function: Function) -> bool:
         and block.terminator.opcode != Op.RETURN_VALUE
         for block in blocks_in_order(function)
     )
-
-
-def size_of(function: Function) -> int:
-    size = 0
-    for block in function.blocks:
-        instruction = block.first
-        while instruction is not None:
-            size += 1
-            instruction = instruction.next
-        size += 0 if block.erased else 1 if block.merge is None else 2
-    return size

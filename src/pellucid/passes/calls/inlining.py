@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, callee_of, root_functions
-from pellucid.analysis.flow import blocks_in_order, nesting_depth
+from pellucid.analysis.flow import blocks_in_order, nesting_depth, size_of
 from pellucid.debuginfo.levels import source_names
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.passes.calls.inline import Call, calls_in, can_end_invocation, inline_call, size_of
+from pellucid.passes.calls.inline import Call, calls_in, can_end_invocation, inline_call
 from pellucid.passes.control.returns import unify_returns
 from pellucid.passes.control.simplify_flow import simplify_control_flow
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
@@ -55,7 +55,9 @@ class _Inliner:
         totals: dict[Function, int] = {}
         for function in self.order.bottom_up:
             calls = [call for call in calls_in(blocks_in_order(function), False) if not self._obstacle(call)]
-            totals[function] = size_of(function) + sum([totals.get(callee_of(call.instruction), 0) for call in calls])
+            totals[function] = size_of(function.blocks) + sum(
+                [totals.get(callee_of(call.instruction), 0) for call in calls]
+            )
         if sum([totals[root] for root in self.roots]) > MOST_FORCED_INLINED:
             cause = f"inlining every call would give more than {MOST_FORCED_INLINED} instructions"
             raise UnsupportedError(cause, "", "Nothing was written. Use -O or -Os, which stop inlining in time.")
@@ -98,7 +100,7 @@ class _Inliner:
         while work:
             call = work.pop()
             callee = callee_of(call.instruction)
-            obstacle = self._obstacle(call) or self._expense(call.instruction, callee)
+            obstacle = self._obstacle(call) or self._expense(callee)
             if not obstacle and not _has_room(callee, call.depth):
                 obstacle = "control flow would nest deeper than SPIR-V allows"
             if obstacle:
@@ -118,7 +120,7 @@ class _Inliner:
     def _size(self, function: Function) -> int:
         size = self.sizes.get(function)
         if size is None:
-            size = self.sizes[function] = size_of(function)
+            size = self.sizes[function] = size_of(function.blocks)
         return size
 
     def _obstacle(self, call: Call) -> str:
@@ -139,7 +141,7 @@ class _Inliner:
             return "it passes no image or sampler"
         return ""
 
-    def _expense(self, call: Instruction, callee: Function) -> str:
+    def _expense(self, callee: Function) -> str:
         if not self.optimizes or (callee.use_count == 1 and callee not in self.is_root):
             return ""
         size = self._size(callee)

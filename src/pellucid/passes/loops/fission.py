@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.dependence import Access, Dependences, accesses_in, obstacle_to_reordering
+from pellucid.analysis.flow import size_of
 from pellucid.analysis.loops import Loop, Relation, loops_of
 from pellucid.analysis.pressure import Pressure
 from pellucid.hints import Final
@@ -11,7 +12,7 @@ from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration
-from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template, size_of
+from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template
 from pellucid.semantics.effects import PURE, effects_of
 from pellucid.spirv.opcodes import Op
 

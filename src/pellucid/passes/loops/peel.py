@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import contains
+from pellucid.analysis.flow import contains, size_of
 from pellucid.analysis.linear import Sum
 from pellucid.analysis.loops import (
     RELATIONS,
@@ -23,7 +23,7 @@ from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration, can_decide
-from pellucid.passes.loops.shape import Budget, Template, can_merge, lasting_control, size_of
+from pellucid.passes.loops.shape import Budget, Template, can_merge, lasting_control
 from pellucid.semantics.values import mask_of, to_signed
 from pellucid.spirv.opcodes import Op
 

@@ -5,7 +5,7 @@ Nothing here asks for fresh flow, so one analysis serves all the loops of a func
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import construct_blocks
+from pellucid.analysis.flow import construct_blocks, size_of
 from pellucid.analysis.loops import Loop
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
@@ -36,18 +36,6 @@ def preheader_of(editor: Editor, loop: Loop) -> Block:
         editor.set_merge(outer, outer.merge, preheader, outer.control)
     loop.entries = [preheader]
     return preheader
-
-
-def size_of(blocks: list[Block]) -> int:
-    """How many instructions the blocks are written as, labels and merge instructions included."""
-    size = 0
-    for block in blocks:
-        size += 1 if block.merge is None else 2
-        instruction = block.first
-        while instruction is not None:
-            size += 1
-            instruction = instruction.next
-    return size
 
 
 class Budget:

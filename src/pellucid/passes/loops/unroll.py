@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import construct_blocks, contains
+from pellucid.analysis.flow import construct_blocks, contains, size_of
 from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
@@ -11,7 +11,7 @@ from pellucid.ir.nodes import Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration, can_decide, new_entry
 from pellucid.passes.loops.profit import MOST_UNMARKED_REPEATS, Forecast
-from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template, begin_single_trip, size_of
+from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template, begin_single_trip
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import Folder
 from pellucid.spirv.enums import LoopControl

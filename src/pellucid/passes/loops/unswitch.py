@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import construct_blocks, contains
+from pellucid.analysis.flow import construct_blocks, contains, size_of
 from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
 from pellucid.analysis.loops import Loop, loops_of
 from pellucid.analysis.memory import Memory, is_plain
@@ -12,7 +12,7 @@ from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration
-from pellucid.passes.loops.shape import Budget, Template, size_of
+from pellucid.passes.loops.shape import Budget, Template
 from pellucid.semantics.effects import PURE, READS, UNSAFE, effects_of
 from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op

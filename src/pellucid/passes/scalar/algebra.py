@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Function, Instruction
+from pellucid.ir.nodes import Instruction
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import Folder
 from pellucid.passes.scalar.known_bits import KnownBits
@@ -18,7 +18,7 @@ from pellucid.spirv.opcodes import Op
 
 
 class Algebra:
-    def __init__(self, editor: Editor, function: Function) -> None:
+    def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._modes = FloatModes(editor.module, editor.options.fast_math)
         self._folder = Folder(editor.module, self._modes)

@@ -71,7 +71,7 @@ class _Sweep:
         self.editor = editor
         self.function = function
         self.jobs = jobs
-        self.algebra = Algebra(editor, function)
+        self.algebra = Algebra(editor)
         self.memory = Memory(editor.module)
         self.numbering = Numbering(editor, bool(jobs & WITHIN_BLOCKS), jobs == _EVERYTHING)
         self.conditions = KnownConditions(editor)
