@@ -26,11 +26,11 @@ class Cost:
     instructions: int = 0
 
 
-def measure(command: Command, runs: int) -> Cost:
+def measure(command: Command, runs: int, limit: int = TIME_LIMIT) -> Cost:
     """The fastest of up to `runs` runs, one at a time."""
-    costs = [_run_once(command)]
+    costs = [_run_once(command, limit)]
     while len(costs) < runs and not costs[-1].failure and sum(cost.seconds for cost in costs) < ENOUGH_SECONDS:
-        costs.append(_run_once(command))
+        costs.append(_run_once(command, limit))
     return costs[-1] if costs[-1].failure else min(costs, key=lambda cost: cost.seconds)
 
 
@@ -41,9 +41,9 @@ def count_instructions(module: bytes) -> int:
     return sum(not DEBUG_INSTRUCTION.search(line) for line in lines)
 
 
-def _run_once(command: Command) -> Cost:
+def _run_once(command: Command, limit: int) -> Cost:
     stopwatch = [sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py")]
-    output = subprocess.check_output([*stopwatch, str(TIME_LIMIT), str(MEMORY_LIMIT), *command], text=True)
+    output = subprocess.check_output([*stopwatch, str(limit), str(MEMORY_LIMIT), *command], text=True)
     status, seconds, kibibytes = output.split()
-    failure = {0: "", -signal.SIGALRM: f"over {TIME_LIMIT} s"}.get(int(status), "failed")
+    failure = {0: "", -signal.SIGALRM: f"over {limit} s"}.get(int(status), "failed")
     return Cost(float(seconds), int(kibibytes) / 1024, failure)

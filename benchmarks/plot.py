@@ -13,12 +13,12 @@ BETTER, WORSE = "#2a7ab0", "#c8553d"
 
 def draw(results: Results, path: Path) -> None:
     races = [*results.families, results.batch, results.all_programs, results.start_up]
-    figure = Figure(figsize=(9, 1.3 + 0.3 * len(races)), layout="constrained")
+    figure = Figure(figsize=(9, 1.5 + 0.3 * len(races)), layout="constrained")
     speed, code = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
     speed.set_yticks(range(len(races)), [race.name for race in races])
     speed.invert_yaxis()
-    speed.set_title("Times as fast as spirv-opt -O (more is better)", fontsize=10)
-    code.set_title("Instructions against its output (fewer is better)", fontsize=10)
+    speed.set_title("Times as fast as spirv-opt -O\n(more is better)", fontsize=10)
+    code.set_title("Instructions against its output\n(fewer is better)", fontsize=10)
     for row, race in enumerate(races):
         if not race.is_finished:
             speed.text(0, row, f" {'pellucid' if race.ours.failure else 'spirv-opt'} did not finish", va="center")

@@ -12,6 +12,7 @@ from support.tools import compile_source, find_tool, run_tool, validate
 RUNS = 3
 START_UP_RUNS = 20
 GROWTH = 10
+BATCH_TIME_LIMIT = 90
 EMPTY_SHADER = "#version 450\nvoid main() {}\n"
 
 
@@ -79,7 +80,7 @@ class Workloads:
             costs = []
             for _ in range(2):
                 outputs.mkdir()
-                costs.append(measure(command, 1))
+                costs.append(measure(command, 1, BATCH_TIME_LIMIT))
                 assert costs[-1].failure or len(list(outputs.iterdir())) == count
                 shutil.rmtree(outputs)
             return min(costs, key=lambda cost: (not cost.failure, cost.seconds))

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from benchmarks import measurement
 from benchmarks.driver import Comparison, Timing
 from benchmarks.families import USUAL_SIZES, Family, shader_text
 from benchmarks.measurement import count_instructions, measure
@@ -18,9 +17,8 @@ def test_peak_memory_is_that_of_the_command() -> None:
     assert large.mebibytes - small.mebibytes == pytest.approx(50, abs=3)
 
 
-def test_run_past_a_limit_is_a_failure(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(measurement, "TIME_LIMIT", 1)
-    assert measure(["sleep", "60"], 3).failure == "over 1 s"
+def test_run_past_a_limit_is_a_failure() -> None:
+    assert measure(["sleep", "60"], 3, limit=1).failure == "over 1 s"
     assert measure(["false"], 3).failure == "failed"
 
 
