@@ -49,7 +49,8 @@ class DebugWriter(Writer):
         self._scope: Scope | None = None
         self._line_leaks = False  # A debugger that reads down the file still has the last block's line.
         self._block_is_bare = False  # Nothing has said yet which line this block starts with.
-        self._follows_call = False  # Coming back from a call is a new stop, even on the same line.
+        # The line in force cannot carry more records: a call has returned to it, or a later line has assigned.
+        self._line_is_over = False
         self._outermost: Scope | None = None
         self._final: Instruction | None = None
         self._display: Display | None = None
@@ -144,7 +145,7 @@ class DebugWriter(Writer):
             self._set_scope(self._first_scope(instruction))
         if line is not self.line or self._block_is_bare:
             self._set_line(line)
-        self._follows_call = instruction.opcode == Op.FUNCTION_CALL
+        self._line_is_over = instruction.opcode == Op.FUNCTION_CALL
         return True
 
     def _first_scope(self, instruction: Instruction) -> Scope | None:
@@ -159,6 +160,8 @@ class DebugWriter(Writer):
     def _take_step(self, display: Display, step: Step) -> None:
         record = step.record
         scope = record.scope
+        if not record.is_memory and self.line is not None and not same_line(record.line, self.line):
+            self._line_is_over = True
         if not display.has_scopes:
             display.apply(step.changes)
             self._write_statements(display.statements_for_all(), None, None if record.is_memory else record.line)
@@ -228,7 +231,7 @@ class DebugWriter(Writer):
                 self._set_line(line)
             elif self._block_is_bare or in_force is None or in_force.site is not statement.scope.site:
                 self._set_line(None)
-            elif self._follows_call:
+            elif self._line_is_over:
                 self._set_line(None)
             self._write_record(statement)
 
@@ -258,7 +261,7 @@ class DebugWriter(Writer):
         self.end(start, Op.EXT_INST)
 
     def _set_line(self, line: Line | None) -> None:
-        self._block_is_bare = self._follows_call = False
+        self._block_is_bare = self._line_is_over = False
         if line is None or line.is_core:
             if self._line_leaks:
                 self.end(self._begin_debug(Debug.NO_LINE, self.new_id()), Op.EXT_INST)
