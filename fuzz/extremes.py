@@ -266,6 +266,6 @@ EXTREMES: dict[str, tuple[Callable[[int], str], int]] = {
     "nested loops": (nested_loops, 1023),
     "nested loops to unroll": (lambda depth: nested_loops(depth, "%c2", "Unroll"), 40),
     "long loop to unroll": (lambda trips: nested_loops(1, "%n", "Unroll", f"%n = OpConstant %uint {trips}"), 2**31),
-    "long loop with a break": (loop_with_break, 16_000),
+    "long loop with a break": (loop_with_break, 8192),
     "switch": (switch, 16_383),
 }

@@ -9,9 +9,11 @@ import pytest
 import pellucid
 from fuzz import extremes
 from fuzz.extremes import EXTREMES
+from pellucid.analysis.flow import nesting_depth
+from pellucid.debuginfo.reader import read_module
 from pellucid.errors import UnsupportedError
 from pellucid.spirv import limits
-from support.tools import ROOT, assemble, disassemble, run_pellucid, validate
+from support.tools import ROOT, ToolError, assemble, disassemble, run_pellucid, validate
 
 FLAGS = ["-O", "-Os", "-Og", "--inline-entry-points-exhaustive", "--scalar-replacement=0", "--legalize-hlsl"]
 # The full sizes take seconds, here or in spirv-val. These are still past where the interpreter stops a recursion,
@@ -97,6 +99,20 @@ def test_forced_inlining_past_the_limit_is_refused(flag: str) -> None:
 def test_optional_inlining_stops_at_the_limit() -> None:
     output = pellucid.optimize(assemble(extremes.doubling_calls(40)), "-Og")
     assert len(output) < 20 * limits.MOST_INLINED
+
+
+def test_a_loop_with_too_many_breaks_stays(capsys: pytest.CaptureFixture[str]) -> None:
+    pellucid.optimize(assemble(extremes.loop_with_break(limits.MOST_UNROLLED_BREAKS + 1)), "-O --remarks")
+    assert "its copies would have too many breaks" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("nest", [extremes.nested_ifs, extremes.nested_loops, extremes.guarded_calls])
+def test_nesting_is_counted_as_spirv_val_counts_it(nest) -> None:
+    output = pellucid.optimize(assemble(nest(12)), "--inline-entry-points-exhaustive")
+    depth = max(map(nesting_depth, read_module(output).functions))
+    validate(output, flags=["--max-control-flow-nesting-depth", str(depth)])
+    with pytest.raises(ToolError, match="nesting depth"):
+        validate(output, flags=["--max-control-flow-nesting-depth", str(depth - 1)])
 
 
 def test_the_docs_state_each_limit() -> None:

@@ -14,6 +14,7 @@ DEEPEST_CONSTRUCT: Final = 1023  # SPIR-V's own limit, so it binds the output to
 MOST_INLINED: Final = 1 << 18  # What -O may add. Past it, calls stay calls.
 MOST_FORCED_INLINED: Final = 1 << 21  # Where inlining everything is the job, a larger result is refused.
 MOST_LOOP_GROWTH: Final = 1 << 18  # What all the loop passes of a run may add. Past it, loops stay as they are.
+MOST_UNROLLED_BREAKS: Final = 8192  # They all meet in one block, whose phis must each fit in an instruction.
 
 
 def past_limit(what: str, limit: str, place: str = "") -> UnsupportedError:

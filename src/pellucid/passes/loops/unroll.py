@@ -15,6 +15,7 @@ from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template, begin_sin
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import Folder
 from pellucid.spirv.enums import LoopControl
+from pellucid.spirv.limits import MOST_UNROLLED_BREAKS
 
 _MOST_STEPPED: Final = 8192  # Iterations of a marked loop that has no closed form.
 
@@ -48,6 +49,8 @@ class Unrolling:
     def obstacle(self, module: Module) -> str:
         if not self.last.can_be_copied or (self.repeats > 0 and not self.full.can_be_copied):
             return "it has both a break and a continue inside a switch"
+        if self.repeats * len(self.full.breaks) > MOST_UNROLLED_BREAKS:
+            return "its copies would have too many breaks"
         if self.has_early_exits and not self.template.can_close(module):
             return "a pointer, a resource or a storage-only value leaves it through several exits"
         return ""
