@@ -78,7 +78,8 @@ def test_command_runs(command: str, folder: Path) -> None:
 def test_cluster_command_parses(command: str) -> None:
     given = split_arguments(shlex.split(command)[2:], batch.OPTIONS)
     parse_flags(given.flags)
-    assert given.paths and given.own["--out-dir"] and given.own["--scheduler"]
+    assert given.paths
+    assert {"--out-dir", "--scheduler"} <= set(given.own)
 
 
 @pytest.mark.parametrize("transcript", [block for _, block in blocks("console")], ids=lambda text: text.split("\n")[0])

@@ -1,4 +1,4 @@
-"""Reads a file of bounded size, and writes one whole or not at all. This is on the start-up path, so it imports little."""
+"""Reads a file of bounded size, and writes one whole or not at all. It is on the start-up path, so imports little."""
 
 import os
 import stat

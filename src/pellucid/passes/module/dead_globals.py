@@ -116,7 +116,8 @@ def _remove_variables(editor: Editor, kept: list[Instruction]) -> None:
     for variable in variables:
         if variable not in live:
             if editor.wants_remarks and variable.has(Decoration.BINDING):
-                place = f"set {variable.decoration(Decoration.DESCRIPTOR_SET)}, binding {variable.decoration(Decoration.BINDING)}"
+                group = variable.decoration(Decoration.DESCRIPTOR_SET)
+                place = f"set {group}, binding {variable.decoration(Decoration.BINDING)}"
                 name = variable.name or variable.type.element.name
                 editor.remark(variable, f"removed the unused binding {f'`{name}` ' if name else ''}at {place}")
             editor.erase(variable)
