@@ -9,7 +9,7 @@ layout(binding = 0) readonly buffer Input { uint src[]; };
 layout(binding = 1) buffer Output { uint dst[]; };
 
 void main() {
-    uvec2 pair = uvec2(src[0], src[1]);
-    dst[gl_LocalInvocationIndex] = pair.x * pair.y;  // CHECK:      OpStore
-    pair = uvec2(5u, src[2]);                        // CHECK-NEXT: Debug{{(No)?}}Line
+    uint first = src[0], second = src[1];
+    dst[gl_LocalInvocationIndex] = first * second;  // CHECK:      OpStore
+    first = 5u, second = 6u;                        // CHECK-NEXT: DebugNoLine
 }
