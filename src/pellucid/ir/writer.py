@@ -177,6 +177,8 @@ class Writer(Encoder):
             instruction = instruction.next
         self.open_block(block)
         while instruction is not None:
+            if Op.ACCESS_CHAIN <= instruction.opcode <= Op.PTR_ACCESS_CHAIN:
+                self._respell_negative_indices(instruction)
             if self.introduce(instruction):
                 if instruction.next is None and block.successors:
                     self._write_branch(instruction, block)
@@ -184,6 +186,13 @@ class Writer(Encoder):
                     self.put_instruction(instruction)
             instruction = instruction.next
         self.line = None
+
+    def _respell_negative_indices(self, chain: Instruction) -> None:
+        """Many passes can fold an index to -1 on a path that never runs, and a negative constant is invalid there."""
+        for at in range(2 if chain.opcode == Op.PTR_ACCESS_CHAIN else 1, len(chain.operands)):
+            index = chain.operands[at]
+            if index.opcode == Op.CONSTANT and index.type.signed and index.signed_number < 0:
+                chain.operands[at] = self.module.scalar(self.module.integer_type(index.type.width, False), index.number)
 
     def _write_phi(self, phi: Instruction, block: Block, edges: list[int]) -> None:
         words = self.words
