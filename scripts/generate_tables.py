@@ -5,6 +5,7 @@ Usage: python scripts/generate_tables.py HEADERS/include/spirv/unified1
 
 import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -89,15 +90,18 @@ def packed(table: dict[int, str]) -> str:
 
 
 def write(name: str, summary: str, body: str) -> None:
-    header = f'"""{summary}\n\n{NOTICE}\n"""\n\nfrom __future__ import annotations\n\nfrom pellucid.hints import Final\n'
-    (TARGET / name).write_text(header + body)
+    imports = "from __future__ import annotations\n\nfrom pellucid.hints import Final\n"
+    (TARGET / name).write_text(f'"""{summary}\n\n{NOTICE}\n"""\n\n{imports}{body}')
+    subprocess.run([sys.executable, "-m", "ruff", "format", "--quiet", TARGET / name], check=True)
 
 
 def write_opcodes(grammar: Grammar) -> None:
     core = [(i["opname"][2:], i["opcode"]) for i in grammar.core["instructions"]]
     glsl = [(i["opname"], GLSL_BASE + i["opcode"]) for i in grammar.extended("glsl.std.450")["instructions"]]
     summary = "Opcodes. The IR gives each GLSL.std.450 instruction an opcode of its own: its number plus GLSL_BASE."
-    write("opcodes.py", summary, f"\nGLSL_BASE: Final = {GLSL_BASE}\n" + namespace("Op", core) + namespace("Glsl", glsl))
+    write(
+        "opcodes.py", summary, f"\nGLSL_BASE: Final = {GLSL_BASE}\n" + namespace("Op", core) + namespace("Glsl", glsl)
+    )
 
 
 def write_enumerations(grammar: Grammar) -> None:

@@ -268,16 +268,12 @@ SHADER_DEBUG_INFO: Final = (
     " 35:i?i 101:ii 102:i 103:iiiii 104: 105:ii 106:i 107:iiii 108:iii 109:ii 110:iiiii "
 )
 MASK_LETTERS: Final = "ABCFG"
-IMAGE_OPERANDS: Final = (
-    " 0: 1:i 2:i 4:ii 8:i 16:i 32:i 64:i 128:i 256:i 512:i 1024: 2048: 4096: 8192: 16384: 65536:i "
-)
+IMAGE_OPERANDS: Final = " 0: 1:i 2:i 4:ii 8:i 16:i 32:i 64:i 128:i 256:i 512:i 1024: 2048: 4096: 8192: 16384: 65536:i "
 LOOP_CONTROL: Final = (
     " 0: 1: 2: 4: 8:l 16:l 32:l 64:l 128:l 256:l 65536:l 131072:l 262144:l 524288:l 1048576:l 2097152:l"
     " 4194304:l 8388608: 16777216:l 33554432:l "
 )
-MEMORY_ACCESS: Final = (
-    " 0: 1: 2:l 4: 8:i 16:i 32: 65536:i 131072:i "
-)
+MEMORY_ACCESS: Final = " 0: 1: 2:l 4: 8:i 16:i 32: 65536:i 131072:i "
 EXECUTION_MODE: Final = (
     " 0:l 1: 2: 3: 4: 5: 6: 7: 8: 9: 10: 11: 12: 14: 15: 16: 17:lll 18:lll 19: 20: 21: 22: 23: 24: 25: 26:l"
     " 27: 28: 29: 30:l 31: 33: 34: 35:l 36:l 37:i 38:iii 39:iii 4169: 4170: 4171: 4421: 4446: 4459:l 4460:l"
@@ -297,12 +293,8 @@ DECORATION: Final = (
     " 5919:l 5921:l 5944:l 6080:ll 6085: 6087: 6140: 6151: 6170:l 6172:l 6173:lll 6175: 6176: 6177:l 6178:l"
     " 6179:l 6180:l 6181:l 6182:l 6183: 6188:ls 6190:l 6191:l 6247:i 6442:ll 6443:ll "
 )
-TENSOR_ADDRESSING_OPERANDS: Final = (
-    " 0: 1:i 2:i "
-)
-TENSOR_OPERANDS: Final = (
-    " 0: 1: 2:i 4:i 8:i 16: "
-)
+TENSOR_ADDRESSING_OPERANDS: Final = " 0: 1:i 2:i "
+TENSOR_OPERANDS: Final = " 0: 1: 2:i 4:i 8:i 16: "
 PARAMETERS: Final = {
     "A": IMAGE_OPERANDS,
     "B": LOOP_CONTROL,
