@@ -73,7 +73,10 @@ class DeclarationReader(NodeMaker):
     def _read_outside(self, opcode: int) -> None:
         module = self.module
         if opcode == Op.NAME:
-            target = self.value()
+            number = self.word()
+            if module.debug.instruction_set is not None and self.find(number) is None:
+                return  # It may name a location or a record, and those have no node.
+            target = self.look_up(number)
             target.name = self.string()
             self.section = Section.NAMES
         elif opcode == Op.MEMBER_NAME:
