@@ -5,10 +5,11 @@ from __future__ import annotations
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_preorder
 from pellucid.ir.editor import Editor
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction, Type
 from pellucid.passes.memory.locals import can_merge, drop_copies, keep_sampled_images_local, locals_of
 from pellucid.semantics.effects import is_volatile
-from pellucid.spirv.enums import Decoration
+from pellucid.spirv.enums import Capability, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 
@@ -51,6 +52,18 @@ def promote(editor: Editor, function: Function, variables: list[Instruction]) ->
     return any(variable.type.element.is_pointer for variable in promoted)
 
 
+def _unassigned(module: Module, value_type: Type) -> Instruction:
+    """A variable pointer may be null, but no access may go through an OpUndef."""
+    if value_type.storage == StorageClass.STORAGE_BUFFER or value_type.storage == StorageClass.WORKGROUP:
+        capabilities = module.capabilities
+        is_buffer = value_type.storage == StorageClass.STORAGE_BUFFER
+        if Capability.VARIABLE_POINTERS in capabilities or (
+            is_buffer and Capability.VARIABLE_POINTERS_STORAGE_BUFFER in capabilities
+        ):
+            return module.null(value_type)
+    return module.undefined(value_type)
+
+
 class _Local:
     def __init__(self, variable: Instruction, value: Instruction) -> None:
         self.variable = variable
@@ -73,7 +86,7 @@ class _Promotion:
             variable.mark = self.mark
             variable.position = len(self.locals)
             operands = variable.operands
-            initial = operands[1] if len(operands) > 1 else editor.module.undefined(variable.type.element)
+            initial = operands[1] if len(operands) > 1 else _unassigned(editor.module, variable.type.element)
             self.locals.append(_Local(variable, initial))
 
     def survey(self) -> None:
