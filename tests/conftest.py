@@ -1,4 +1,9 @@
+import signal
+
 import pytest
 
 # Helpers that assert should explain their failures as tests do.
 pytest.register_assert_rewrite("support")
+
+# A shell starts a background job with SIGINT ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pellucid.spirv import assembler
+from pellucid.ir import nodes
 from support import tools
 from support.tools import run_pellucid
 
@@ -13,7 +13,7 @@ TEXT = 'OpName %7 "seven"\n%7 = OpTypeInt 32 0\n'
 
 
 def test_version_names_the_build() -> None:
-    build = "interpreted" if assembler.__file__.endswith(".py") else "compiled"
+    build = "interpreted" if nodes.__file__.endswith(".py") else "compiled"
     assert re.fullmatch(rf"pellucid [\d.]+ \({build}\)\n", run_pellucid("--version").stdout.decode())
 
 
