@@ -37,8 +37,6 @@ class DebugReader(Reader):
         self._variables: dict[tuple[Instruction, CallSite | None], Variable] = {}
         self._adopted: dict[Instruction, Instruction] = {}  # Locals of the compilation unit, and their true scopes.
         self._records: list[Record] = []
-        # A line that runs on into another inlined frame is no new stop there, so it must not become one.
-        self._borrowed_line: Line | None = None
         # Records whose variable's function is not yet open, by that function, with their declarations.
         self._waiting: dict[Instruction, list[tuple[Record, Instruction]]] = {}
 
@@ -171,8 +169,11 @@ class DebugReader(Reader):
         debug = self.module.debug
         lexical = self._lexical(self.value())
         site = self._sites.get(self.value()) if self.cursor < self.end else None
-        if site is not (None if self.scope is None else self.scope.site) and self._has_stopped_on_line():
-            self._borrowed_line = self.line
+        before = None if self.scope is None else self.scope.site
+        enters_callee = site is not None and site is not before and (before is None or before.scope.site is not site)
+        if enters_callee and self.line is not None and not self.line.is_core and self._has_stopped_on_line():
+            # The call's line runs on into the callee. It is no new stop there, so it must not become one.
+            self.line = None
         scope = self.scope = debug.scope_for(lexical, site)
         if self._waiting and lexical in debug.functions_of_scopes:
             for record, declaration in self._waiting.pop(debug.functions_of_scopes[lexical], []):
@@ -193,7 +194,7 @@ class DebugReader(Reader):
         ):
             return
         record = Record(None, None, path, value)
-        record.line = None if self.line is self._borrowed_line else self.line
+        record.line = self.line
         record.scope = self.scope
         record.is_memory = record.is_declaration = declares
         for operation in expression.operands:

@@ -135,7 +135,8 @@ class _Hoister:
             for instruction in level.hoisted:
                 editor.move(instruction, anchor)
             if editor.wants_remarks:
-                editor.remark(level.loop.header.terminator, f"moved {len(level.hoisted)} instructions out of a loop")
+                count = "an instruction" if len(level.hoisted) == 1 else f"{len(level.hoisted)} instructions"
+                editor.remark(level.loop.header.terminator, f"moved {count} out of a loop")
 
 
 def _first_exit(loop: Loop, writes: LoopWrites) -> int:
