@@ -11,6 +11,8 @@ from support.lavapipe import run_compute
 from support.tools import ToolError, validate
 
 MOST_STEPS = 60_000
+# Nested loops unrolled thirty times each take lavapipe minutes to compile. The interpreter still judges them.
+MOST_DRIVER_BYTES = 500_000
 
 
 class UnfitError(Exception):
@@ -52,7 +54,7 @@ def find_fault(case: Case, wanted: str = "") -> Finding | None:
         return Finding("error", error.cause)
     except ToolError as error:
         return Finding("invalid", str(error))
-    if wanted in ("", "driver") and case.runs_on_driver:
+    if wanted in ("", "driver") and case.runs_on_driver and len(output) <= MOST_DRIVER_BYTES:
         return _compare_on_driver(original, output)
     return None
 
