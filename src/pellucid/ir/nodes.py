@@ -310,6 +310,11 @@ class Block:
         return last
 
     @property
+    def returns(self) -> bool:
+        opcode = self.terminator.opcode
+        return opcode == Op.RETURN or opcode == Op.RETURN_VALUE
+
+    @property
     def body_start(self) -> Instruction:
         """The first instruction that is neither a phi nor a variable."""
         instruction = self.first

@@ -78,7 +78,7 @@ def _take_variables(editor: Editor, entry: Block) -> None:
 def _wire(editor: Editor, call: Instruction, blocks: list[Block]) -> None:
     last: Block | None = None
     for block in blocks:
-        if block.terminator.opcode == Op.RETURN or block.terminator.opcode == Op.RETURN_VALUE:
+        if block.returns:
             last = block
     result = last.terminator.operands[0] if last is not None and last.terminator.operands else None
     if len(blocks) == 1 and last is not None:
@@ -95,10 +95,4 @@ def _wire(editor: Editor, call: Instruction, blocks: list[Block]) -> None:
 
 def can_end_invocation(function: Function) -> bool:
     """A continue construct must always reach its back edge, so such a function cannot be inlined into one."""
-    return any(
-        block.reachable
-        and not block.successors
-        and block.terminator.opcode != Op.RETURN
-        and block.terminator.opcode != Op.RETURN_VALUE
-        for block in blocks_in_order(function)
-    )
+    return any(block.reachable and not block.successors and not block.returns for block in blocks_in_order(function))

@@ -12,11 +12,7 @@ from pellucid.spirv.opcodes import Op
 
 
 def returning_blocks(function: Function) -> list[Block]:
-    return [
-        block
-        for block in blocks_in_order(function)
-        if block.terminator.opcode == Op.RETURN or block.terminator.opcode == Op.RETURN_VALUE
-    ]
+    return [block for block in blocks_in_order(function) if block.returns]
 
 
 def unify_returns(editor: Editor, function: Function) -> None:

@@ -42,7 +42,7 @@ def _place_in(editor: Editor, function: Function) -> None:
     for block in function.blocks[begin.parent.index : end.parent.index]:
         last = block.terminator
         is_ended = last.previous is not None and last.previous.opcode == Op.END_INVOCATION_INTERLOCK_EXT
-        if (last.opcode == Op.RETURN or last.opcode == Op.RETURN_VALUE) and not is_ended:
+        if block.returns and not is_ended:
             _add(editor, last, Op.END_INVOCATION_INTERLOCK_EXT)
     if not end.parent.reachable:
         editor.discard(end)
