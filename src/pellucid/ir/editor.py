@@ -255,6 +255,8 @@ class Editor(ValueEditor):
             for source in block.predecessors:
                 for record in records:
                     append_record(source.terminator, record.copy())
+                if records:
+                    self.forget_line(source.terminator)  # A stop there would show what is assigned after it.
         else:
             self.forget_assignments([block], target.body_start)
         for source in reversed(list(block.predecessors)):
