@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.loops import Loop
 from pellucid.analysis.memory import Memory, escapes, family_of, is_always_accessible
-from pellucid.ir.nodes import Function, Instruction
+from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.semantics.effects import UNKNOWN, WRITES, effects_of
 from pellucid.spirv.enums import StorageClass
@@ -16,7 +16,7 @@ class LoopWrites:
 
     def __init__(self, memory: Memory, function: Function) -> None:
         self._memory = memory
-        self._stops: list[Instruction] = []
+        self._stops: list[Instruction] = []  # The first of each block.
         self._opaque: list[Instruction] = []
         self._by_family: dict[int, list[Instruction]] = {}
         self._by_variable: dict[Instruction, list[Instruction]] = {}
@@ -28,7 +28,7 @@ class LoopWrites:
 
     def _add(self, instruction: Instruction) -> None:
         effects = effects_of(instruction)
-        if effects == UNKNOWN:
+        if effects == UNKNOWN and (not self._stops or self._stops[-1].block is not instruction.block):
             self._stops.append(instruction)
         if not effects & WRITES or instruction.next is None:
             return
@@ -44,10 +44,10 @@ class LoopWrites:
     def is_opaque(self, writer: Instruction) -> bool:
         return effects_of(writer) == UNKNOWN
 
-    def first_stop(self, loop: Loop) -> int:
-        """The index of the loop's first block that may end the invocation or the function; else of the merge block."""
-        stop = _first_in(loop, self._stops)
-        return loop.merge.index if stop is None else stop.parent.index
+    def stops_in(self, loop: Loop) -> list[Block]:
+        """The loop's blocks that may end the invocation or the function, in order."""
+        stops = self._stops
+        return [stop.parent for stop in stops[_count_before(loop.header, stops) : _count_before(loop.merge, stops)]]
 
     def writer_in(self, loop: Loop, pointer: Instruction) -> Instruction | None:
         """An instruction of the loop that may change what `pointer` points to."""
@@ -73,15 +73,20 @@ def _is_own(variable: Instruction) -> bool:
 
 
 def _first_in(loop: Loop, ordered: list[Instruction]) -> Instruction | None:
+    first = _count_before(loop.header, ordered)
+    return ordered[first] if first < len(ordered) and loop.defines(ordered[first]) else None
+
+
+def _count_before(block: Block, ordered: list[Instruction]) -> int:
     low = 0
     high = len(ordered)
     while low < high:
         middle = (low + high) // 2
-        if ordered[middle].parent.index < loop.header.index:
+        if ordered[middle].parent.index < block.index:
             low = middle + 1
         else:
             high = middle
-    return ordered[low] if low < len(ordered) and loop.defines(ordered[low]) else None
+    return low
 
 
 def is_always_readable(pointer: Instruction) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.flow import contains
 from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
-from pellucid.analysis.loops import Loop, loops_of, trip_count
+from pellucid.analysis.loops import ExitTest, Loop, loops_of, trip_count
 from pellucid.analysis.memory import Memory, is_plain
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
@@ -75,7 +76,7 @@ class _Hoister:
 
     def _enter(self, loop: Loop, writes: LoopWrites) -> _Level:
         level = _Level(loop, len(self.nest))
-        level.sure_until = _first_exit(loop, writes)
+        level.sure_until = _last_sure_index(loop, writes)
         if self.nest:
             outer = self.nest[-1]
             if self.leaves_branches or outer.always_runs(loop.header):
@@ -139,15 +140,28 @@ class _Hoister:
                 editor.remark(level.loop.header.terminator, f"moved {count} out of a loop")
 
 
-def _first_exit(loop: Loop, writes: LoopWrites) -> int:
-    """The index of the first block after which the first iteration may not go on."""
+def _last_sure_index(loop: Loop, writes: LoopWrites) -> int:
+    """Of the blocks that lead to the back edge, the index of the last that the first iteration is sure to finish.
+
+    The order of the blocks cannot tell: an `else` that leaves the loop comes after the arm that it guards.
+    """
     count = trip_count(loop, 1)
     passed = count.test if count is not None and count.repeats > 0 and count.test.decides_alone else None
-    first = writes.first_stop(loop) - 1
-    for source in loop.merge.predecessors:
-        is_passed = passed is not None and (
-            source is passed.block or (len(passed.leave.predecessors) == 1 and passed.leave.dominates(source))
-        )
-        if not is_passed:
-            first = min(first, source.index)
-    return first
+    stops = writes.stops_in(loop)
+    exits = [
+        source
+        for source in loop.merge.predecessors
+        if source.reachable and contains(loop.header, source) and not _is_exit_of(passed, source)
+    ]
+    last = loop.latch
+    for way_out in stops + exits:
+        while last is not None and not last.dominates(way_out):
+            last = last.dominator
+    assert last is not None
+    return min(last.index, stops[0].index - 1) if stops else last.index
+
+
+def _is_exit_of(test: ExitTest | None, source: Block) -> bool:
+    if test is None:
+        return False
+    return source is test.block or (len(test.leave.predecessors) == 1 and test.leave.dominates(source))
