@@ -6,7 +6,7 @@ from pellucid.analysis.calls import is_exported
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, root_of
+from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, is_fixed_path, root_of
 from pellucid.semantics.effects import has_member_with, is_volatile
 from pellucid.spirv.enums import Capability, Decoration, MemoryAccess, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -86,16 +86,11 @@ def is_always_accessible(pointer: Instruction) -> bool:
     """Whether a load through the pointer is safe even where the source would not make it."""
     root = root_of(pointer)
     storage = root.type.storage
-    reached = root.type.element
     if root.opcode != Op.VARIABLE or storage == StorageClass.STORAGE_BUFFER or storage == StorageClass.UNIFORM_CONSTANT:
         return False
-    if storage == StorageClass.UNIFORM and not reached.has(Decoration.BLOCK):
+    if storage == StorageClass.UNIFORM and not root.type.element.has(Decoration.BLOCK):
         return False
-    for index in indices_of(pointer):
-        if index.opcode != Op.CONSTANT or index.number >= reached.count:
-            return False
-        reached = reached.member(index.number)
-    return True
+    return is_fixed_path(root.type.element, indices_of(pointer))
 
 
 class Memory:

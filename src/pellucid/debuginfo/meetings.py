@@ -64,17 +64,14 @@ def _region(slot: Slot) -> Block:
 
 def _fill_operands(assignments: Assignments, meetings: list[list[Change]]) -> None:
     applied: list[Change] = []
-    open_blocks: list[Block] = []
-    heights: list[int] = []
+    heights = [0] * len(meetings)  # Of the log, at the end of each block.
     for block in dominator_preorder(assignments.function):
-        while open_blocks and not open_blocks[-1].dominates(block):
-            open_blocks.pop()
-            _undo(applied, heights.pop())
-        open_blocks.append(block)
-        heights.append(len(applied))
+        if block.dominator is not None:
+            _undo(applied, heights[block.dominator.index])
         _apply(meetings[block.index], applied)
         for step in assignments.steps[block.index]:
             _apply(step.changes, applied)
+        heights[block.index] = len(applied)
         for successor in block.successors:
             if meetings[successor.index]:
                 index = successor.predecessor_index(block)

@@ -1,8 +1,8 @@
-"""Where a pointer comes from."""
+"""Where a pointer comes from, and where it leads."""
 
 from __future__ import annotations
 
-from pellucid.ir.nodes import Instruction
+from pellucid.ir.nodes import Instruction, Type
 from pellucid.spirv.opcodes import Op
 
 
@@ -25,6 +25,22 @@ def indices_of(pointer: Instruction) -> list[Instruction]:
         indices = pointer.operands[1:] + indices if indices else pointer.operands[1:]
         pointer = pointer.operands[0]
     return indices
+
+
+def type_at(whole: Type, indices: list[Instruction]) -> Type:
+    """The type of the part that these indices lead to."""
+    for index in indices:
+        whole = whole.member(index.number)
+    return whole
+
+
+def is_fixed_path(whole: Type, indices: list[Instruction]) -> bool:
+    """Whether the indices are all constants that are known to be in bounds."""
+    for index in indices:
+        if index.opcode != Op.CONSTANT or index.number >= whole.count:
+            return False
+        whole = whole.member(index.number)
+    return True
 
 
 def accesses_of(root: Instruction) -> list[Instruction]:

@@ -6,7 +6,7 @@ from pellucid.analysis.memory import derived_pointers
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.ir.pointers import accesses_of, indices_of, root_of
+from pellucid.ir.pointers import accesses_of, indices_of, is_fixed_path, root_of, type_at
 from pellucid.passes.memory.locals import locals_of
 from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.opcodes import Op
@@ -32,17 +32,13 @@ def convert_access_chains(editor: Editor, function: Function) -> None:
 def _can_convert(variable: Instruction, access: Instruction) -> bool:
     if access.opcode != Op.LOAD and (access.opcode != Op.STORE or root_of(access.operands[1]) is variable):
         return False
-    reached = variable.type.element
+    whole = variable.type.element
     indices = indices_of(access.operands[0])
-    for index in indices:
-        if index.opcode != Op.CONSTANT:
-            # An extract and an insert cost no more than the chain and its access; more would.
-            if not reached.is_vector or len(indices) > 1:
-                return False
-        elif index.number >= reached.count:
-            return False
-        reached = reached.member(index.number)
-    return not is_volatile(access) and (access.opcode == Op.LOAD or access.operands[1].type is reached)
+    # A dynamic extract or insert costs no more than the chain and its access; one nested in another would.
+    picks_component = whole.is_vector and len(indices) == 1 and indices[0].opcode != Op.CONSTANT
+    if not (picks_component or is_fixed_path(whole, indices)) or is_volatile(access):
+        return False
+    return access.opcode == Op.LOAD or access.operands[1].type is type_at(whole, indices)
 
 
 def _convert(editor: Editor, variable: Instruction, access: Instruction) -> None:

@@ -7,8 +7,8 @@ from pellucid.analysis.flow import contains, is_available, number_instructions
 from pellucid.analysis.memory import Memory, derived_pointers, escapes, is_plain
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, root_of
+from pellucid.ir.nodes import Function, Instruction
+from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, root_of, type_at
 from pellucid.passes.memory.locals import locals_of, move_pointers_to
 from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Capability, StorageClass
@@ -151,7 +151,7 @@ def _read_original(
     editor: Editor, variable: Instruction, store: Instruction, load: Instruction, reads: list[Instruction]
 ) -> None:
     source = load.operands[0]
-    if any(_type_at(source.type.element, indices_of(read.operands[0])) is not read.type for read in reads):
+    if any(type_at(source.type.element, indices_of(read.operands[0])) is not read.type for read in reads):
         return
     if source.type.storage == StorageClass.PUSH_CONSTANT:
         # Vulkan lets an array of push constants take only indices that all invocations agree on.
@@ -171,12 +171,6 @@ def _read_original(
         editor.discard(pointer)
     editor.erase(store)
     editor.erase(variable)
-
-
-def _type_at(reached: Type, indices: list[Instruction]) -> Type:
-    for index in indices:
-        reached = reached.member(index.number)
-    return reached
 
 
 def pass_aggregates_in_place(editor: Editor, function: Function) -> None:

@@ -8,7 +8,7 @@ from pellucid.analysis.memory import BUFFERS, Memory, are_disjoint, escapes, fam
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.ir.pointers import indices_of, root_of
+from pellucid.ir.pointers import indices_of, is_fixed_path, root_of
 from pellucid.semantics.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -59,18 +59,15 @@ class _Forwarding:
         if not self.regions:
             return
         joins = self._find_joins(events)
-        open_blocks: list[Block] = []
-        heights: list[int] = []
+        heights = [0] * len(events)  # Of the log, at the end of each block.
         for block in dominator_preorder(self.function):
-            while open_blocks and not open_blocks[-1].dominates(block):
-                open_blocks.pop()
-                self._undo(heights.pop())
-            open_blocks.append(block)
-            heights.append(len(self.written))
+            if block.dominator is not None:
+                self._undo(heights[block.dominator.index])
             for region in joins[block.index]:
                 self._write(region, None)
             for event in events[block.index]:
                 self._visit(event, block)
+            heights[block.index] = len(self.written)
             self._all_may_be_read()
 
     def _find_events(self) -> list[list[Instruction]]:
@@ -186,11 +183,9 @@ class _Forwarding:
             return
         root = root_of(pointer)
         whole = None if root is pointer else self._content(root, region, block, pointer)
-        path = [] if whole is None else _constant_path(root, pointer)
-        if whole is not None and path and whole.type is root.type.element and self._can_extract_from(whole):
-            self.editor.rewrite(
-                load, Op.COMPOSITE_EXTRACT, [whole, *[self.editor.module.literal(index) for index in path]]
-            )
+        if whole is not None and whole.type is root.type.element and self._can_extract(whole, load):
+            path = [self.editor.module.literal(index.number) for index in indices_of(pointer)]
+            self.editor.rewrite(load, Op.COMPOSITE_EXTRACT, [whole, *path])
         elif region.unread:
             few = len(region.unread) <= _MOST_WRITES_PASSED
             region.unread = (
@@ -198,7 +193,10 @@ class _Forwarding:
             )
         self._learn(pointer, load, block)
 
-    def _can_extract_from(self, whole: Instruction) -> bool:
+    def _can_extract(self, whole: Instruction, load: Instruction) -> bool:
+        indices = indices_of(load.operands[0])
+        if not indices or not is_fixed_path(whole.type, indices):
+            return False
         return _can_forward(whole) and not self.editor.module.is_storage_only(whole.type)
 
     def _store(self, store: Instruction, region: _Region, block: Block) -> None:
@@ -257,14 +255,3 @@ def _may_alias(variable: Instruction) -> bool:
     return variable.has(Decoration.ALIASED) or (
         variable.type.storage == StorageClass.WORKGROUP and variable.type.element.has(Decoration.BLOCK)
     )
-
-
-def _constant_path(root: Instruction, pointer: Instruction) -> list[int]:
-    reached = root.type.element
-    path: list[int] = []
-    for index in indices_of(pointer):
-        if index.opcode != Op.CONSTANT or index.number >= reached.count:
-            return []
-        path.append(index.number)
-        reached = reached.member(index.number)
-    return path

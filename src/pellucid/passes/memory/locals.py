@@ -7,6 +7,7 @@ from pellucid.analysis.memory import derived_pointers
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.ir.pointers import is_access_chain
 from pellucid.spirv.enums import AddressingModel, Capability, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -25,22 +26,21 @@ def locals_of(function: Function) -> list[Instruction]:
 
 def drop_copies(editor: Editor, pointer: Instruction) -> None:
     """Replaces the copies of a pointer, and the access chains without indices, with the pointer itself."""
-    found = True
-    while found:
-        found = False
-        for user in pointer.users():
-            if _is_copy(user, pointer):
-                found = True
-        if found:
-            for user in list(pointer.users()):
-                if _is_copy(user, pointer):
-                    editor.replace(user, pointer)
+    work = _copies_of(pointer)
+    while work:
+        copy = work.pop()
+        work.extend(_copies_of(copy))
+        editor.replace(copy, pointer)
 
 
-def _is_copy(user: Instruction, pointer: Instruction) -> bool:
-    opcode = user.opcode
-    is_copy = opcode == Op.COPY_OBJECT or opcode == Op.ACCESS_CHAIN or opcode == Op.IN_BOUNDS_ACCESS_CHAIN
-    return is_copy and len(user.operands) == 1 and user.type is pointer.type
+def _copies_of(pointer: Instruction) -> list[Instruction]:
+    return [
+        user
+        for user in pointer.users()
+        if user.type is pointer.type
+        and len(user.operands) == 1
+        and (user.opcode == Op.COPY_OBJECT or is_access_chain(user))
+    ]
 
 
 def can_merge(module: Module, value_type: Type) -> bool:

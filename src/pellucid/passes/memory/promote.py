@@ -147,16 +147,11 @@ class _Promotion:
         editor = self.editor
         changed: list[_Local] = []
         earlier: list[Instruction] = []
-        open_blocks: list[Block] = []
-        heights: list[int] = []
+        heights = [0] * len(self.phis_by_block)  # Of the log, at the end of each block.
         for block in dominator_preorder(self.function):
-            while open_blocks and not open_blocks[-1].dominates(block):
-                open_blocks.pop()
-                height = heights.pop()
-                while len(changed) > height:
-                    changed.pop().value = earlier.pop()
-            open_blocks.append(block)
-            heights.append(len(changed))
+            height = 0 if block.dominator is None else heights[block.dominator.index]
+            while len(changed) > height:
+                changed.pop().value = earlier.pop()
             for phi in self.phis_by_block[block.index]:
                 local = self.locals[phi.position]
                 changed.append(local)
@@ -175,6 +170,7 @@ class _Promotion:
                         local.value = instruction.operands[1]
                         editor.erase(instruction)
                 instruction = instruction.next
+            heights[block.index] = len(changed)
             self._fill_phis_after(block)
         for local in self.locals:
             if local.variable.mark == self.mark:

@@ -6,7 +6,7 @@ from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.memory import Memory, family_of, is_plain
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction, Type
-from pellucid.ir.pointers import is_access_chain
+from pellucid.ir.pointers import is_access_chain, type_at
 from pellucid.semantics.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -40,10 +40,7 @@ def combine_vector_accesses(editor: Editor, function: Function) -> None:
 
 
 def _vector_of(chain: Instruction) -> Type:
-    reached = chain.operands[0].type.element
-    for at in range(1, len(chain.operands) - 1):
-        reached = reached.member(chain.operands[at].number)
-    return reached
+    return type_at(chain.operands[0].type.element, chain.operands[1:-1])
 
 
 def _names_component(access: Instruction) -> bool:
