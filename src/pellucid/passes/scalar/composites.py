@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction
+from pellucid.passes.scalar.folding import constant_of_members
 from pellucid.passes.scalar.lanes import rebuild_vector
 from pellucid.semantics.effects import PURE, effects_of
 from pellucid.spirv.opcodes import Glsl, Op
@@ -146,7 +147,7 @@ def _construct(editor: Editor, construct: Instruction) -> Instruction | None:
     if len(parts) != construct.type.count or not parts:
         return None
     if all(part.is_constant for part in parts):
-        return constant_of_members(editor, construct, parts)
+        return constant_of_members(editor.module, construct.type, list(parts))
     first = parts[0]
     if first.opcode != Op.COMPOSITE_EXTRACT:
         return None
@@ -163,12 +164,6 @@ def _construct(editor: Editor, construct: Instruction) -> Instruction | None:
         return prefix[0]
     editor.rewrite(construct, Op.COMPOSITE_EXTRACT, prefix)
     return construct
-
-
-def constant_of_members(editor: Editor, composite: Instruction, members: list[Instruction]) -> Instruction:
-    if all(member.opcode == Op.UNDEF for member in members):
-        return editor.module.undefined(composite.type)
-    return editor.module.composite(composite.type, list(members))
 
 
 def _insert(editor: Editor, insert: Instruction) -> Instruction | None:

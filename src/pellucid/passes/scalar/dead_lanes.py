@@ -7,7 +7,8 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.scalar.composites import is_lane_wise
-from pellucid.semantics.effects import PURE, effects_of, is_removable
+from pellucid.passes.scalar.unused import discard_if_unused
+from pellucid.semantics.effects import PURE, effects_of
 from pellucid.spirv.opcodes import Op
 
 _MOST_LANES: Final = 60
@@ -62,16 +63,8 @@ def _remove(editor: Editor, function: Function, only_inserts: bool) -> None:
                 editor.replace(twin, twin.operands[1])
                 break
             editor.set_operand(twin, index, editor.module.undefined(twin.operands[index].type))
-    _erase_unused(editor, [twins.get(composite, composite) for composite in composites] + dropped)
-
-
-def _erase_unused(editor: Editor, work: list[Instruction]) -> None:
-    while work:
-        value = work.pop()
-        if value.block is not None and not value.erased and value.use_count == 0:
-            if value.opcode != Op.VARIABLE and is_removable(value):
-                editor.discard(value)
-                work.extend(value.operands)
+    for value in [twins.get(composite, composite) for composite in composites] + dropped:
+        discard_if_unused(editor, value)
 
 
 def _skip_if_buried(editor: Editor, insert: Instruction) -> None:

@@ -86,11 +86,7 @@ class Folder:
                 members.extend(self.members(operand) or [])
             else:
                 members.append(operand)
-        if len(members) != result_type.count:
-            return None
-        if all([member.opcode == Op.UNDEF for member in members]):
-            return self.module.undefined(result_type)
-        return self.module.composite(result_type, members)
+        return constant_of_members(self.module, result_type, members) if len(members) == result_type.count else None
 
     def _insert(self, operands: list[Instruction]) -> Instruction | None:
         levels: list[tuple[Type, list[Instruction], int]] = []
@@ -118,6 +114,12 @@ class Folder:
             for index in operands[2:]
         ]
         return self._construct(result_type, lanes)
+
+
+def constant_of_members(module: Module, whole: Type, members: list[Instruction]) -> Instruction:
+    if all([member.opcode == Op.UNDEF for member in members]):
+        return module.undefined(whole)
+    return module.composite(whole, members)
 
 
 def constant_lanes(constant: Instruction) -> list[int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction, Type
+from pellucid.passes.scalar.folding import constant_of_members
 from pellucid.spirv.opcodes import Op
 
 _DEEPEST: Final = 12
@@ -28,9 +29,7 @@ def rebuild_vector(editor: Editor, instruction: Instruction) -> Instruction | No
     lanes = [_trace(editor, instruction, index) for index in range(result.count)]
     scalars = [lane.scalar for lane in lanes if lane.scalar is not None]
     if len(scalars) == len(lanes) and all(scalar.is_constant for scalar in scalars):
-        if all(scalar.opcode == Op.UNDEF for scalar in scalars):
-            return editor.module.undefined(result)
-        return editor.module.composite(result, scalars)
+        return constant_of_members(editor.module, result, scalars)
     opcode = Op.VECTOR_SHUFFLE
     operands = _as_shuffle(editor, result, lanes)
     if operands is None:

@@ -84,7 +84,7 @@ def _vectorize(editor: Editor, modes: FloatModes, construct: Instruction) -> Ins
     return None
 
 
-def _vectorize_operands(editor: Editor, instruction: Instruction) -> bool:
+def _vectorize_operands(editor: Editor, instruction: Instruction) -> None:
     """The same for the terms of a scalar chain, such as `a.x * b.x + a.y * b.y` or `p.x < 0.0 || p.y < 0.0`.
 
     The chain itself keeps its order. Requires: at least two operands.
@@ -92,25 +92,25 @@ def _vectorize_operands(editor: Editor, instruction: Instruction) -> bool:
     opcode = instruction.opcode
     last = instruction.operands[1]
     if last.use_count != 1 or not _can_widen(last) or not _can_widen(instruction) or opcode == Op.SELECT:
-        return False
+        return
     links = [instruction]
     while len(links) < 3 and _continues_chain(links[0].operands[0], links[0]):
         links.insert(0, links[0].operands[0])
     if links[0].operands[0].opcode != last.opcode:
-        return False
+        return
     if len(links) < 3 and instruction.use_count == 1 and _continues_chain(instruction, instruction.users()[0]):
-        return False  # The next link sees more terms.
+        return  # The next link sees more terms.
     lanes = [links[0].operands[0]] + [link.operands[1] for link in links]
     if any([lane.type is not last.type or lane in instruction.operands[2:] for lane in lanes]):
-        return False
+        return
     plan = _plan(editor, lanes, [links[0]] + links, _DEPTH)
     is_reduction = opcode == Op.LOGICAL_AND or opcode == Op.LOGICAL_OR
     if not plan.inputs or plan.cost + (1 - len(links) if is_reduction else len(lanes)) >= 0:
-        return False
+        return
     vector = _build(editor, plan, instruction)
     if is_reduction:
         editor.rewrite(instruction, Op.ALL if opcode == Op.LOGICAL_AND else Op.ANY, [vector])
-        return True
+        return
     terms = [
         editor.insert(instruction, Op.COMPOSITE_EXTRACT, last.type, [vector, editor.module.literal(index)])
         for index in range(len(lanes))
@@ -120,7 +120,6 @@ def _vectorize_operands(editor: Editor, instruction: Instruction) -> bool:
         total = editor.insert(instruction, opcode, links[index].type, [total, terms[index + 1]])
         total.annotations = links[index].annotations
     editor.rewrite(instruction, opcode, [total, terms[-1]] + instruction.operands[2:])
-    return True
 
 
 def _continues_chain(inner: Instruction, outer: Instruction) -> bool:
