@@ -67,7 +67,8 @@ class Statement:
 class Display:
     def __init__(self, metadata: Metadata, assignments: Assignments) -> None:
         self.assignments = assignments
-        self.has_scopes = False
+        # The records may be all that is left of the code that had scopes.
+        self.has_scopes = any([step.record.scope is not None for steps in assignments.steps for step in steps])
         self._debug = metadata.debug
         self._meetings = find_meetings(assignments)
         self._panes: dict[Instruction, Pane] = {}
