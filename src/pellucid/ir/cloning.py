@@ -31,7 +31,6 @@ class Cloner:
             scope = debug.scope_for(outermost, None)
         if scope is not None:
             self._site = CallSite(0 if call.line is None else call.line.number, scope)
-        # A caller that debug info does not know, such as a wrapper around the entry point, adds no frame.
         self._inlines = scope is not None
 
     def substitute(self, original: Instruction, value: Instruction) -> None:
@@ -120,8 +119,6 @@ class Cloner:
         """Takes the body of a function that has no other caller, instead of copying it."""
         blocks = [block for block in callee.blocks if not block.erased]
         callee.blocks = []
-        if self.target.debug_function is None and not self._inlines:
-            self.target.debug_function = callee.debug_function
         for block in blocks:
             block.function = self.target
             instruction = block.first

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.debuginfo.wrappers import describe_wrapper
 from pellucid.ir.cloning import Cloner
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
@@ -42,6 +43,7 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
     function = instruction.parent.function
     originals = blocks_in_order(callee)
     inner = calls_in(originals, call.in_continue, call.depth)
+    describe_wrapper(editor.module, instruction, callee)
     cloner = Cloner(editor, function)
     cloner.as_inlined_at(instruction)
     for index, parameter in enumerate(callee.parameters):
