@@ -35,12 +35,14 @@ class Algebra:
         variable: Instruction | None = None
         variable_count = 0
         has_cast = has_construct = False
+        has_unknown_size = instruction.type.count < 0
         for operand in instruction.operands:
             if not operand.is_constant:
                 variable = operand
                 variable_count += 1
                 has_cast = has_cast or operand.opcode == Op.BITCAST
                 has_construct = has_construct or operand.opcode == Op.COMPOSITE_CONSTRUCT
+                has_unknown_size = has_unknown_size or operand.type.count < 0
         if variable is None:
             folded = self._folder.fold(instruction)
             if folded is not None:
@@ -51,6 +53,8 @@ class Algebra:
             if opcode == Op.COMPOSITE_INSERT:
                 return instruction if update_in_place(editor, self._modes, instruction) else None
             return None
+        if opcode != Op.SELECT and has_unknown_size:
+            return None  # Cooperative matrices and vectors have no known width, and lack many instructions.
 
         if has_cast and skip_sign_casts(editor, instruction):
             return instruction
