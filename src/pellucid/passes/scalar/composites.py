@@ -6,7 +6,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.passes.scalar.folding import constant_of_members
-from pellucid.passes.scalar.lanes import rebuild_vector
+from pellucid.passes.scalar.lanes import is_shuffle_of_known_lanes, rebuild_vector
 from pellucid.semantics.effects import PURE, effects_of
 from pellucid.spirv.opcodes import Glsl, Op
 
@@ -88,7 +88,7 @@ def _look_inside(editor: Editor, extract: Instruction, source: Instruction, path
                     path.pop(0)
                 return part
             path[0] -= max(part.type.count, 1)
-    if opcode == Op.VECTOR_SHUFFLE:
+    if is_shuffle_of_known_lanes(source):
         lane = operands[2 + path[0]].number
         first_count = operands[0].type.count
         if lane >= first_count + operands[1].type.count:

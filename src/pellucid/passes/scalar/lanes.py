@@ -18,9 +18,16 @@ class _Lane:
         self.index = 0
 
 
+def is_shuffle_of_known_lanes(value: Instruction) -> bool:
+    """An operand may also be a long vector, whose size a specialization constant can set."""
+    return value.opcode == Op.VECTOR_SHUFFLE and value.operands[0].type.is_vector and value.operands[1].type.is_vector
+
+
 def rebuild_vector(editor: Editor, instruction: Instruction) -> Instruction | None:
     """For a shuffle, construct or insert: an equal value, or itself if it was rewritten, or None."""
     result = instruction.type
+    if instruction.opcode == Op.VECTOR_SHUFFLE and not is_shuffle_of_known_lanes(instruction):
+        return None
     if not any(
         operand.is_constant or Op.VECTOR_SHUFFLE <= operand.opcode <= Op.COMPOSITE_INSERT
         for operand in instruction.operands
@@ -51,7 +58,7 @@ def _trace(editor: Editor, vector: Instruction, index: int) -> _Lane:
         operands = vector.operands
         opcode = vector.opcode
         scalar: Instruction | None = None
-        if opcode == Op.VECTOR_SHUFFLE and operands[0].type.is_vector and operands[1].type.is_vector:
+        if is_shuffle_of_known_lanes(vector):
             index = operands[2 + index].number
             first_count = operands[0].type.count
             if index >= first_count + operands[1].type.count:
