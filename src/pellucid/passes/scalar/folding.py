@@ -14,6 +14,7 @@ from pellucid.spirv.opcodes import Op
 
 # Each insertion makes a whole new constant, so filling a long array would be quadratic.
 _LONGEST_REBUILT: Final = 64
+_MOST_EVALUATED_MEMBERS: Final = 1 << 16
 
 
 class Folder:
@@ -45,13 +46,15 @@ class Folder:
             return self._shuffle(result_type, operands)
         if opcode == Op.COPY_OBJECT:
             return operands[0]
+        if opcode == Op.COMPOSITE_CONSTRUCT_REPLICATE_EXT:
+            is_short = 0 < result_type.count <= _LONGEST_REBUILT
+            return self._construct(result_type, operands * result_type.count) if is_short else None
         if family != Family.REARRANGEMENT and opcode != Op.BITCAST:
             if not (self.modes.is_usual(result_type) and self.modes.is_usual(operands[0].type)):
                 return None
         values: list[Value] = []
         for operand in operands:
-            is_large = operand.opcode != Op.CONSTANT_COMPOSITE and operand.type.is_aggregate
-            value = None if is_large else value_of(operand)
+            value = None if operand.type.is_aggregate and not _is_spelled_out(operand) else value_of(operand)
             if value is None:
                 return None
             values.append(value)
@@ -114,6 +117,17 @@ class Folder:
             for index in operands[2:]
         ]
         return self._construct(result_type, lanes)
+
+
+def _is_spelled_out(aggregate: Instruction) -> bool:
+    """Evaluation lists every member, which for a null or repeated array may be more than an instruction can hold."""
+    parts = [aggregate]
+    for part in parts:
+        if part.type.is_aggregate:
+            if part.opcode != Op.CONSTANT_COMPOSITE or len(parts) > _MOST_EVALUATED_MEMBERS:
+                return False
+            parts.extend(part.operands)
+    return True
 
 
 def constant_of_members(module: Module, whole: Type, members: list[Instruction]) -> Instruction:
