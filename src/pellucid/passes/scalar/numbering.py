@@ -8,10 +8,12 @@ from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.ir.pointers import is_access_chain
 from pellucid.semantics.effects import BOUND_TO_BLOCK, DERIVATIVE
+from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Glsl, Op
 
 _MOST_CANDIDATES: Final = 8
 _HASH_MASK: Final = (1 << 30) - 1
+_DESCRIPTOR_STORAGE: Final = [StorageClass.UNIFORM_CONSTANT, StorageClass.UNIFORM, StorageClass.STORAGE_BUFFER]
 
 
 class Numbering:
@@ -63,9 +65,27 @@ class Numbering:
             return False
         if second.predecessors[0] is not header or any(operand.block is first for operand in earlier.operands):
             return False
+        if _needs_uniform_index(earlier):
+            return False
         self.editor.move(earlier, header.terminator)
         earlier.position = header.terminator.position
         return True
+
+
+def _needs_uniform_index(value: Instruction) -> bool:
+    """Whether it picks, or uses, one of an array of descriptors. The index may be uniform in each arm but not before."""
+    while not value.has(Decoration.NON_UNIFORM):
+        if is_access_chain(value):
+            base = value.operands[0].type
+            is_array = base.element.opcode == Op.TYPE_ARRAY or base.element.opcode == Op.TYPE_RUNTIME_ARRAY
+            if is_array and base.storage in _DESCRIPTOR_STORAGE and not is_access_chain(value.operands[0]):
+                return len(value.operands) > 1 and not value.operands[1].is_constant
+        if value.block is None or value.opcode == Op.PHI or not value.operands:
+            return False
+        value = value.operands[0]
+        if not value.type.is_pointer and not Op.TYPE_IMAGE <= value.type.opcode <= Op.TYPE_SAMPLED_IMAGE:
+            return False
+    return False
 
 
 def _hash(instruction: Instruction) -> int:
