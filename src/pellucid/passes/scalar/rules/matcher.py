@@ -10,11 +10,14 @@ from pellucid.passes.scalar.known_bits import KnownBits
 from pellucid.passes.scalar.rules.conditions import answer
 from pellucid.passes.scalar.rules.drafts import Drafter
 from pellucid.passes.scalar.rules.notation import Kind, ParsedRule, Term
-from pellucid.semantics.floats import float_to_bits
+from pellucid.semantics.floats import bits_to_float, float_to_bits
+from pellucid.semantics.values import to_signed
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 MOST_TERMS: Final = 16
+_SMALLEST_HALF: Final = 2.0**-14
+_LARGEST_HALF: Final = 65504.0
 
 
 class Matcher:
@@ -163,6 +166,9 @@ class Matcher:
                 editor.undecorate(root, Decoration.RELAXED_PRECISION)
             if instruction.has(Decoration.NON_UNIFORM) and not root.has(Decoration.NON_UNIFORM):
                 editor.decorate(root, Decoration.NON_UNIFORM)
+        if root.has(Decoration.RELAXED_PRECISION):
+            if not all([_fits_16_bits(operand) for draft in drafts for operand in draft.operands]):
+                editor.undecorate(root, Decoration.RELAXED_PRECISION)
         for draft in drafts:
             operands = [operand.replacement or operand if operand in drafts else operand for operand in draft.operands]
             if draft is result:
@@ -172,6 +178,19 @@ class Matcher:
                 if draft.type.scalar is root.type.scalar:
                     placed.annotations = root.annotations
         return root
+
+
+def _fits_16_bits(value: Instruction) -> bool:
+    """False for a constant that a relaxed instruction may not see as it is, such as the product of two that it may."""
+    width = value.type.width
+    for lane in constant_lanes(value):
+        if value.type.is_float:
+            size = abs(bits_to_float(lane, width))
+            if size != 0.0 and not _SMALLEST_HALF <= size <= _LARGEST_HALF:
+                return False
+        elif not -0x8000 <= to_signed(lane, width) <= 0xFFFF:
+            return False
+    return True
 
 
 def _count_uses(users: list[Instruction], value: Instruction) -> int:
