@@ -41,6 +41,8 @@ def simplify_pointer_chain(editor: Editor, chain: Instruction) -> Instruction | 
     last = base.operands[-1] if _ends_in_element(base) else None
     if last is None or last.type.width != element.type.width or base.annotations is not None:
         return None
+    if last.type.width < 32:
+        return None  # The sum could wrap, though the address does not.
     if last.opcode == Op.CONSTANT and element.opcode == Op.CONSTANT:
         total = editor.module.scalar(last.type, last.number + element.number)
     elif base.use_count == 1:
