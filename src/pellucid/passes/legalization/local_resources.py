@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import named_at_module_level
-from pellucid.analysis.flow import blocks_in_order, instructions_of
+from pellucid.analysis.flow import blocks_in_order
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.ir.pointers import accesses_of, indices_of, root_of
-from pellucid.passes.interface.resources import holds_handle, load_by_member
+from pellucid.ir.pointers import accesses_of, indices_of
+from pellucid.passes.interface.resources import holds_handle
+from pellucid.passes.legalization.descriptors import (
+    attach_texel_pointers,
+    detach_texel_pointers,
+    narrow_descriptor_loads,
+    widen_descriptor_loads,
+)
+from pellucid.passes.legalization.resource_webs import forward_only_resources
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.passes.loops.unroll import unroll_marked_loops
 from pellucid.passes.memory.copies import propagate_copies
@@ -58,6 +65,7 @@ def resolve_local_resources(editor: Editor, function: Function) -> None:
     Requires: calls that pass resources are inlined. A resource that is picked at run time stays, with a remark.
     Debug info: as for the passes that this runs.
     """
+    detach_texel_pointers(editor, function)
     for _ in range(_MOST_ROUNDS):
         changes = editor.changes
         fix_storage_classes(editor, function)
@@ -67,11 +75,12 @@ def resolve_local_resources(editor: Editor, function: Function) -> None:
         variables_to_values(editor, function)
         fix_storage_classes(editor, function)
         simplify(editor, function)
-        _narrow_descriptor_loads(editor, function)
+        narrow_descriptor_loads(editor, function)
         remove_dead_code(editor, function)
         unroll_marked_loops(editor, function)
         if editor.changes == changes and not _take_stronger_step(editor, function):
             break
+    attach_texel_pointers(editor, function)
     if editor.wants_remarks:
         for variable in _holders_in(function):
             subject = f"`{variable.name}`" if variable.name else "a temporary"
@@ -85,59 +94,13 @@ def _holders_in(function: Function) -> list[Instruction]:
     return [variable for variable in locals_of(function) if holds_handle(variable.type.element)]
 
 
-def _narrow_descriptor_loads(editor: Editor, function: Function) -> None:
-    for load in instructions_of(function):
-        if (
-            load.opcode == Op.LOAD
-            and load.type.count > 0
-            and load.operands[0].type.storage == StorageClass.UNIFORM_CONSTANT
-        ):
-            if all(user.opcode == Op.COMPOSITE_EXTRACT for user in load.users()):
-                load_by_member(editor, load)
-
-
 def _take_stronger_step(editor: Editor, function: Function) -> bool:
     holders = _holders_in(function)
-    if any([_forward_only_resource(editor, variable) for variable in holders]):
-        return True
-    return _unroll_loops_around(editor, function, holders)
-
-
-def _forward_only_resource(editor: Editor, variable: Instruction) -> bool:
-    """If every store puts the same descriptor into the variable, a load on any path may as well yield that one."""
-    stores = [user for user in variable.users() if user.opcode == Op.STORE and user.operands[0] is variable]
-    loads = [user for user in variable.users() if user.opcode == Op.LOAD]
-    values = [store.operands[1] for store in stores if not store.operands[1].is_constant]
-    if not values or len(stores) + len(loads) != variable.use_count or len(variable.operands) > 1:
-        return False
-    source = _descriptor_of(values[0])
-    if not source or any(_descriptor_of(value) != source for value in values):
-        return False
-    first = values[0]
-    for load in loads:
-        pointer = source[0]
-        if len(source) > 1:
-            pointer_type = first.type if first.type.is_pointer else first.operands[0].type
-            pointer = editor.insert(load, Op.ACCESS_CHAIN, pointer_type, list(source))
-        editor.replace(load, pointer if first.type.is_pointer else editor.insert(load, Op.LOAD, load.type, [pointer]))
-    for store in stores:
-        editor.erase(store)
-    editor.erase(variable)
-    return True
-
-
-def _descriptor_of(handle: Instruction) -> list[Instruction]:
-    """The global variable and the constant indices that a resource or a pointer comes from; empty if it has none."""
-    if not handle.type.is_pointer:
-        if handle.opcode != Op.LOAD or handle.operands[0].type.storage != StorageClass.UNIFORM_CONSTANT:
-            return []
-        handle = handle.operands[0]
-    elif handle.opcode == Op.LOAD:
-        return []
-    root = root_of(handle)
-    indices = indices_of(handle)
-    is_fixed = root.opcode == Op.VARIABLE and root.block is None and all(index.is_constant for index in indices)
-    return [root, *indices] if is_fixed else []
+    return bool(holders) and (
+        forward_only_resources(editor, function, holders)
+        or widen_descriptor_loads(editor, function)
+        or _unroll_loops_around(editor, function, holders)
+    )
 
 
 def _unroll_loops_around(editor: Editor, function: Function, holders: list[Instruction]) -> bool:
