@@ -81,7 +81,7 @@ def _thread(editor: Editor, header: Block) -> bool:
     if flag is not test.first or flag.next is not test.last or flag.opcode != Op.PHI or flag.use_count != 1:
         return False
     edge = _skipping_edge(flag, test, after)
-    if edge < 0:
+    if edge < 0 or _needs_merge_block(test.predecessors[1 - edge], header, test):
         return False
     skipping = test.predecessors[edge]
     values = editor.incoming(after, test)
@@ -92,6 +92,14 @@ def _thread(editor: Editor, header: Block) -> bool:
     editor.set_merge(header, after, None, header.control)
     editor.replace(flag, flag.operands[0])
     return True
+
+
+def _needs_merge_block(source: Block, header: Block, merge: Block) -> bool:
+    """Whether a branch without a merge instruction is valid only because it goes to the merge block of its `if`."""
+    return source is not header and any(
+        other is not merge and other.merge_of is None and (other.continue_of is None or other.continue_of is other)
+        for other in source.successors
+    )
 
 
 def _skipping_edge(flag: Instruction, test: Block, after: Block) -> int:
