@@ -31,4 +31,5 @@ def simplify_control_flow(editor: Editor, function: Function) -> None:
         skip_empty_blocks(editor, function)
         if editor.changes == changes:
             return
+    fold_branches(editor, function)  # Skipping may leave a branch with equal targets, which SPIR-V 1.6 forbids.
     join_blocks(editor, function)
