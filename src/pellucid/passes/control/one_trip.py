@@ -7,10 +7,11 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
+from pellucid.spirv.limits import DEEPEST_CONSTRUCT
 from pellucid.spirv.opcodes import Op
 
 _MOST_BREAKS: Final = 64  # Each may add a level of nesting.
-_DEEPEST: Final = 512
+_DEEPEST: Final = DEEPEST_CONSTRUCT // 2  # The other half is left for inlining.
 _MOST_ROUNDS: Final = 32  # A round unwraps one level of each nest, and then reads the whole function again.
 
 
@@ -107,7 +108,7 @@ def _unwrap(editor: Editor, wrapper: Block, exit_block: Block) -> None:
         if _only_leads_out(block, exit_block):
             editor.bypass(block)
     deciders = _deciders(wrapper, exit_block)
-    if deciders is None:
+    if deciders is None or any(block.depth + len(deciders) > _DEEPEST for block in inside):
         return
     editor.jump(wrapper, wrapper.successors[0])
     for block in reversed(inside):
@@ -152,9 +153,4 @@ def _deciders(wrapper: Block, exit_block: Block) -> set[Block] | None:
                     deciders.add(merge.predecessors[0])
             deciders.add(block)
             block = block.construct
-    depth = len(deciders)
-    around: Block | None = wrapper
-    while around is not None and depth <= _DEEPEST:
-        around = around.construct
-        depth += 1
-    return deciders if depth <= _DEEPEST else None
+    return deciders
