@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, break_target
+from pellucid.analysis.memory import is_plain
 from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Block, Function
+from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.semantics.effects import CONVERGENT, DERIVATIVE, effects_of
+from pellucid.spirv.layout import instruction_class
 from pellucid.spirv.opcodes import Op
 
 
@@ -40,7 +42,17 @@ def _can_join(block: Block, tail: Block) -> bool:
         return False
     if len(block.predecessors) > 1 or (tail.merge_of is not None and block.in_continue != tail.in_continue):
         return False
-    return not any(effects_of(instruction) & (CONVERGENT | DERIVATIVE) for instruction in block.instructions())
+    instructions = block.instructions()
+    if tail is header.merge and header.continue_target is not None and any(_may_unlock(each) for each in instructions):
+        return False
+    return not any(effects_of(instruction) & (CONVERGENT | DERIVATIVE) for instruction in instructions)
+
+
+def _may_unlock(instruction: Instruction) -> bool:
+    """Whether others may be looping until this has run. At the merge block, it would in turn wait for them."""
+    if instruction.opcode == Op.STORE:
+        return not is_plain(instruction)
+    return instruction_class(instruction.opcode) == "Atomic"
 
 
 def _is_directly_in(block: Block, header: Block) -> bool:
