@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.flow import blocks_in_order, nesting_depth
 from pellucid.analysis.memory import is_plain
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.memory.locals import can_merge
+from pellucid.spirv.limits import DEEPEST_CONSTRUCT
 from pellucid.spirv.opcodes import Op
 
-_DEEPEST: Final = 1000
+_SPARE_LEVELS: Final = 23  # Of nesting, for the passes that come later.
 
 
 def merge_equal_arms(editor: Editor, function: Function) -> None:
@@ -59,13 +60,9 @@ def thread_flags(editor: Editor, function: Function) -> None:
     Such flags come from `a && b`, and from inlined functions that return whether they succeeded.
     Debug info: what is assigned between the two `if`s is unavailable after the second.
     """
-    blocks = list(blocks_in_order(function))
-    depths = [0] * len(blocks)
-    for block in blocks:
-        depths[block.index] = 0 if block.construct is None else depths[block.construct.index] + 1
     # Each step nests an `if` one level deeper, and SPIR-V limits the depth.
-    steps = _DEEPEST - max(depths)
-    for header in blocks:
+    steps = DEEPEST_CONSTRUCT - _SPARE_LEVELS - nesting_depth(function)
+    for header in list(blocks_in_order(function)):
         while steps > 0 and _thread(editor, header):
             steps -= 1
 
