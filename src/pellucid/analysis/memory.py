@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.calls import is_exported
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, is_fixed_path, root_of
-from pellucid.semantics.effects import has_member_with, is_volatile
+from pellucid.semantics.effects import is_memory_marked, is_volatile
 from pellucid.spirv.enums import Capability, Decoration, MemoryAccess, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -46,8 +45,7 @@ def is_plain(access: Instruction) -> bool:
     mask = 1 if access.opcode == Op.LOAD else 2
     if len(access.operands) > mask and access.operands[mask].number & MemoryAccess.NON_PRIVATE_POINTER:
         return False
-    root = root_of(pointer)
-    return not root.has(Decoration.COHERENT) and not has_member_with(root, Decoration.COHERENT)
+    return not is_memory_marked(pointer, Decoration.COHERENT)
 
 
 def are_disjoint(first: Instruction, second: Instruction) -> bool:
@@ -88,6 +86,8 @@ def is_always_accessible(pointer: Instruction) -> bool:
     storage = root.type.storage
     if root.opcode != Op.VARIABLE or storage == StorageClass.STORAGE_BUFFER or storage == StorageClass.UNIFORM_CONSTANT:
         return False
+    if storage == StorageClass.SHADER_RECORD_BUFFER_KHR:
+        return False  # A record may be shorter than its block.
     if storage == StorageClass.UNIFORM and not root.type.element.has(Decoration.BLOCK):
         return False
     return is_fixed_path(root.type.element, indices_of(pointer))
@@ -122,7 +122,8 @@ class Memory:
         if root.opcode != Op.VARIABLE:
             return storage == StorageClass.SHADER_RECORD_BUFFER_KHR
         if storage == StorageClass.PRIVATE:
-            return not is_exported(root) and all(access.opcode == Op.LOAD for access in accesses_of(root))
+            is_linked = root.has(Decoration.LINKAGE_ATTRIBUTES)
+            return not is_linked and all(access.opcode == Op.LOAD for access in accesses_of(root))
         if storage == StorageClass.UNIFORM and _block_of(root).has(Decoration.BLOCK):
             return True
         if storage == StorageClass.UNIFORM or storage == StorageClass.STORAGE_BUFFER:

@@ -6,8 +6,8 @@ An instruction that the table does not know has every effect, so it stays where 
 from __future__ import annotations
 
 from pellucid.hints import Final
-from pellucid.ir.nodes import Instruction, Pseudo
-from pellucid.ir.pointers import is_access_chain
+from pellucid.ir.nodes import Instruction, Pseudo, Type, as_type
+from pellucid.ir.pointers import is_access_chain, root_of
 from pellucid.spirv.enums import BuiltIn, Decoration, ImageOperands, MemoryAccess, StorageClass
 from pellucid.spirv.layout import instruction_class
 from pellucid.spirv.opcodes import GLSL_BASE, Glsl, Op
@@ -71,6 +71,16 @@ _BY_OPCODE: Final = [
 
 _TABLE: Final = {opcode: effects for effects, opcodes in _BY_OPCODE for opcode in opcodes}
 _COMMON: Final = [-1] * (Op.UNREACHABLE + 1)  # The table again, for the opcodes that make up most code.
+_FROM_FIRST_OPERAND: Final = {
+    Op.COPY_OBJECT,
+    Op.PTR_ACCESS_CHAIN,
+    Op.IN_BOUNDS_PTR_ACCESS_CHAIN,
+    Op.RAW_ACCESS_CHAIN_NV,
+}
+_UNTYPED_CHAINS: Final = {
+    Op.UNTYPED_ACCESS_CHAIN_KHR, Op.UNTYPED_IN_BOUNDS_ACCESS_CHAIN_KHR, Op.UNTYPED_PTR_ACCESS_CHAIN_KHR,
+    Op.UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN_KHR,
+}  # fmt: skip
 _ORDERED_ACCESS: Final = MemoryAccess.VOLATILE | MemoryAccess.MAKE_POINTER_AVAILABLE | MemoryAccess.MAKE_POINTER_VISIBLE
 
 
@@ -120,22 +130,39 @@ def is_volatile(access: Instruction) -> bool:
 
 
 def _is_volatile_memory(pointer: Instruction) -> bool:
+    # Demotion changes HelperInvocation, which only newer modules have to mark.
+    if pointer.type.storage == StorageClass.INPUT:
+        if root_of(pointer).decoration(Decoration.BUILT_IN) == BuiltIn.HELPER_INVOCATION:
+            return True
+    return is_memory_marked(pointer, Decoration.VOLATILE)
+
+
+def is_memory_marked(pointer: Instruction, decoration: int) -> bool:
+    """Whether the pointer, one that it is made from, or a member of a struct on the way has the decoration."""
     storage = pointer.type.storage
     is_own = storage == StorageClass.FUNCTION or storage == StorageClass.PRIVATE
-    while True:
-        if pointer.has(Decoration.VOLATILE) or (not is_own and has_member_with(pointer, Decoration.VOLATILE)):
+    while not pointer.has(decoration) and (is_own or not has_member_with(pointer, decoration)):
+        if is_access_chain(pointer):
+            pointer = pointer.operands[0]
+        elif pointer.opcode == Op.VARIABLE:
+            return False
+        elif pointer.opcode in _FROM_FIRST_OPERAND:
+            pointer = pointer.operands[0]
+        elif pointer.opcode not in _UNTYPED_CHAINS:
+            return False
+        elif not is_own and _has_marked_member(as_type(pointer.operands[0]), decoration):
             return True
-        if not is_access_chain(pointer) and pointer.opcode != Op.COPY_OBJECT:
-            # Demotion changes HelperInvocation, which only newer modules have to mark.
-            return (
-                storage == StorageClass.INPUT and pointer.decoration(Decoration.BUILT_IN) == BuiltIn.HELPER_INVOCATION
-            )
-        pointer = pointer.operands[0]
+        else:
+            pointer = pointer.operands[1]
+    return True
 
 
 def has_member_with(pointer: Instruction, decoration: int) -> bool:
     """Whether the struct that `pointer` points to, or the struct in that array, has a member so decorated."""
-    pointee = pointer.type.element
+    return _has_marked_member(pointer.type.element, decoration)
+
+
+def _has_marked_member(pointee: Type, decoration: int) -> bool:
     while pointee.opcode == Op.TYPE_ARRAY or pointee.opcode == Op.TYPE_RUNTIME_ARRAY:
         pointee = pointee.element
     return pointee.annotations is not None and decoration in pointee.decoration_kinds()

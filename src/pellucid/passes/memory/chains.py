@@ -7,7 +7,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.ir.pointers import accesses_of, indices_of, is_fixed_path, root_of, type_at
-from pellucid.passes.memory.locals import locals_of
+from pellucid.passes.memory.locals import is_variable_pointer, locals_of
 from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.opcodes import Op
 
@@ -22,14 +22,14 @@ def convert_access_chains(editor: Editor, function: Function) -> None:
     for variable in locals_of(function):
         if 0 < variable.type.element.count <= _MOST_ELEMENTS and any(user.type.is_pointer for user in variable.users()):
             accesses = accesses_of(variable)
-            if all(_can_convert(variable, access) for access in accesses):
+            if all(_can_convert(editor, variable, access) for access in accesses):
                 for access in accesses:
                     _convert(editor, variable, access)
                 for pointer in derived_pointers(variable):
                     editor.discard(pointer)
 
 
-def _can_convert(variable: Instruction, access: Instruction) -> bool:
+def _can_convert(editor: Editor, variable: Instruction, access: Instruction) -> bool:
     if access.opcode != Op.LOAD and (access.opcode != Op.STORE or root_of(access.operands[1]) is variable):
         return False
     whole = variable.type.element
@@ -38,7 +38,10 @@ def _can_convert(variable: Instruction, access: Instruction) -> bool:
     picks_component = whole.is_vector and len(indices) == 1 and indices[0].opcode != Op.CONSTANT
     if not (picks_component or is_fixed_path(whole, indices)) or is_volatile(access):
         return False
-    return access.opcode == Op.LOAD or access.operands[1].type is type_at(whole, indices)
+    part = type_at(whole, indices)
+    return (access.opcode == Op.LOAD or access.operands[1].type is part) and not is_variable_pointer(
+        editor.module, part
+    )
 
 
 def _convert(editor: Editor, variable: Instruction, access: Instruction) -> None:

@@ -9,6 +9,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import indices_of, is_fixed_path, root_of
+from pellucid.passes.memory.locals import drop_idle_store, is_variable_pointer
 from pellucid.semantics.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -195,19 +196,21 @@ class _Forwarding:
 
     def _can_extract(self, whole: Instruction, load: Instruction) -> bool:
         indices = indices_of(load.operands[0])
-        if not indices or not is_fixed_path(whole.type, indices):
+        module = self.editor.module
+        if not indices or not is_fixed_path(whole.type, indices) or is_variable_pointer(module, load.type):
             return False
-        return _can_forward(whole) and not self.editor.module.is_storage_only(whole.type)
+        return _can_forward(whole) and not module.is_storage_only(whole.type)
 
     def _store(self, store: Instruction, region: _Region, block: Block) -> None:
         pointer = store.operands[0]
         if self._content(pointer, region, block) is store.operands[1]:
-            self.editor.discard(store)
+            drop_idle_store(self.editor, store)
             return
         if not region.unread:
             self.with_unread.append(region)
         overwritten = region.unread.get(pointer)
-        if overwritten is not None:
+        # An untyped pointer takes values of any size.
+        if overwritten is not None and overwritten.operands[1].type is store.operands[1].type:
             self.editor.fold_store_into(overwritten, store)
         region.unread[pointer] = store
         self._write(region, pointer)

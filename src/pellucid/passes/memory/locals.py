@@ -7,7 +7,7 @@ from pellucid.analysis.memory import derived_pointers
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.ir.pointers import is_access_chain
+from pellucid.ir.pointers import is_access_chain, root_of
 from pellucid.spirv.enums import AddressingModel, Capability, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -43,8 +43,33 @@ def _copies_of(pointer: Instruction) -> list[Instruction]:
     ]
 
 
+def drop_idle_store(editor: Editor, store: Instruction) -> None:
+    """Removes a store of what the memory holds already. The source's variable may not, if an earlier store is gone."""
+    if root_of(store.operands[0]).misses_stores:
+        editor.erase(store)
+    else:
+        editor.discard(store)
+
+
 def can_merge(module: Module, value_type: Type) -> bool:
-    """Whether a phi or a select may have this type."""
+    """Whether a phi or a select may have this type. A resource may not hide in an aggregate either."""
+    if not value_type.is_aggregate:
+        return _can_merge_part(module, value_type)
+    seen = {value_type}
+    work = [value_type]
+    while work:
+        whole = work.pop()
+        for part in whole.members or [whole.element]:
+            if not part.is_aggregate:
+                if not _can_merge_part(module, part):
+                    return False
+            elif part not in seen:
+                seen.add(part)
+                work.append(part)
+    return True
+
+
+def _can_merge_part(module: Module, value_type: Type) -> bool:
     opcode = value_type.opcode
     if Op.TYPE_IMAGE <= opcode <= Op.TYPE_SAMPLED_IMAGE or opcode == Op.TYPE_ACCELERATION_STRUCTURE_KHR:
         return Capability.KERNEL in module.capabilities
@@ -53,8 +78,16 @@ def can_merge(module: Module, value_type: Type) -> bool:
         return True
     if module.addressing_model == AddressingModel.PHYSICAL32 or module.addressing_model == AddressingModel.PHYSICAL64:
         return True
+    return is_variable_pointer(module, value_type)
+
+
+def is_variable_pointer(module: Module, value_type: Type) -> bool:
+    """Memory and phis may hold such a pointer, but no composite instruction may take or yield one."""
+    storage = value_type.storage
+    if storage != StorageClass.STORAGE_BUFFER and storage != StorageClass.WORKGROUP:
+        return False
     if Capability.VARIABLE_POINTERS in module.capabilities:
-        return storage == StorageClass.STORAGE_BUFFER or storage == StorageClass.WORKGROUP
+        return True
     return storage == StorageClass.STORAGE_BUFFER and Capability.VARIABLE_POINTERS_STORAGE_BUFFER in module.capabilities
 
 

@@ -7,9 +7,15 @@ from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_p
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction, Type
-from pellucid.passes.memory.locals import can_merge, drop_copies, keep_sampled_images_local, locals_of
+from pellucid.passes.memory.locals import (
+    can_merge,
+    drop_copies,
+    is_variable_pointer,
+    keep_sampled_images_local,
+    locals_of,
+)
 from pellucid.semantics.effects import is_volatile
-from pellucid.spirv.enums import Capability, Decoration, StorageClass
+from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 
@@ -54,14 +60,7 @@ def promote(editor: Editor, function: Function, variables: list[Instruction]) ->
 
 def _unassigned(module: Module, value_type: Type) -> Instruction:
     """A variable pointer may be null, but no access may go through an OpUndef."""
-    if value_type.storage == StorageClass.STORAGE_BUFFER or value_type.storage == StorageClass.WORKGROUP:
-        capabilities = module.capabilities
-        is_buffer = value_type.storage == StorageClass.STORAGE_BUFFER
-        if Capability.VARIABLE_POINTERS in capabilities or (
-            is_buffer and Capability.VARIABLE_POINTERS_STORAGE_BUFFER in capabilities
-        ):
-            return module.null(value_type)
-    return module.undefined(value_type)
+    return module.null(value_type) if is_variable_pointer(module, value_type) else module.undefined(value_type)
 
 
 class _Local:

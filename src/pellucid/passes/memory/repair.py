@@ -50,6 +50,8 @@ def _can_repeat(editor: Editor, value: Instruction) -> bool:
     """Pointers and images cannot go through a phi, so they are made again where they are used."""
     if is_access_chain(value) and value.type.storage != StorageClass.PHYSICAL_STORAGE_BUFFER:
         return True  # Even variable pointers may not point to everything, such as a matrix.
+    if value.opcode == Op.LOAD and value.operands[0].type.storage != StorageClass.UNIFORM_CONSTANT:
+        return False  # The memory may have changed.
     is_tied = value.opcode == Op.PHI or value.opcode == Op.FUNCTION_CALL
     return not is_tied and not can_merge(editor.module, value.type)
 

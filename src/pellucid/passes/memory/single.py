@@ -7,7 +7,7 @@ from pellucid.analysis.memory import is_load_or_store_through
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, root_of
-from pellucid.passes.memory.locals import drop_copies, keep_sampled_images_local, locals_of
+from pellucid.passes.memory.locals import drop_copies, drop_idle_store, keep_sampled_images_local, locals_of
 from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.opcodes import Op
 
@@ -54,7 +54,7 @@ def forward_within_blocks(editor: Editor, function: Function) -> None:
                         known.pop(root_of(operand), None)
             elif access.opcode == Op.STORE:
                 if known.get(pointer) is access.operands[1]:
-                    editor.discard(access)
+                    drop_idle_store(editor, access)
                 else:
                     known[pointer] = access.operands[1]
             elif pointer in known and known[pointer].type is access.type:

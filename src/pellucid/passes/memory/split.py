@@ -7,7 +7,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
 from pellucid.ir.pointers import is_access_chain
-from pellucid.passes.memory.locals import drop_copies, locals_of
+from pellucid.passes.memory.locals import can_merge, drop_copies, is_variable_pointer, locals_of
 from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -70,7 +70,13 @@ def _can_split(editor: Editor, variable: Instruction, is_eager: bool) -> bool:
             return False
     if is_moved_whole and (_scalars_in(aggregate) > _MOST_COPIED_SCALARS or _is_long_array(aggregate)):
         return False
-    return is_indexed or is_eager or _holds_resources(aggregate)
+    if is_eager:
+        return True
+    module = editor.module
+    if is_moved_whole and any(is_variable_pointer(module, part) for part in aggregate.members or [aggregate.element]):
+        return False
+    # An aggregate that holds resources has to go before the module is legal.
+    return is_indexed or not can_merge(module, aggregate)
 
 
 def _leaves_its_member(pointer: Instruction) -> bool:
@@ -102,12 +108,6 @@ def _scalars_in(aggregate: Type) -> int:
             types.extend(member.members)
             counts.extend([count] * len(member.members))
     return total
-
-
-def _holds_resources(aggregate: Type) -> bool:
-    """Such an aggregate has to go before the module is legal."""
-    members = aggregate.members or [aggregate.element]
-    return any(member.is_pointer or Op.TYPE_IMAGE <= member.opcode <= Op.TYPE_SAMPLED_IMAGE for member in members)
 
 
 class _Split:

@@ -21,7 +21,7 @@ def variables_to_values(editor: Editor, function: Function) -> None:
     for variable in variables:
         if variable.type.element.count:
             for access in accesses_of(variable):
-                if access.opcode == Op.COPY_MEMORY and len(access.operands) == 2:
+                if access.opcode == Op.COPY_MEMORY and len(access.operands) == 2 and not access.erased:
                     _expand_copy(editor, access)
     split_aggregates(editor, function)
     convert_access_chains(editor, function)
