@@ -9,6 +9,7 @@ from pellucid.ir.cloning import Cloner
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.ir.pointers import root_of
+from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 
@@ -47,8 +48,7 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
     cloner = Cloner(editor, function)
     cloner.as_inlined_at(instruction)
     for index, parameter in enumerate(callee.parameters):
-        if parameter.misses_stores:
-            root_of(instruction.operands[index + 1]).misses_stores = True
+        _pass_on(editor, parameter, instruction.operands[index + 1])
     if takes_body:
         blocks = cloner.adopt(callee)
         for index, parameter in enumerate(callee.parameters):
@@ -65,14 +65,25 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
     return inner
 
 
+def _pass_on(editor: Editor, parameter: Instruction, argument: Instruction) -> None:
+    """What is known of a parameter holds for the argument that takes its place."""
+    if parameter.misses_stores:
+        root_of(argument).misses_stores = True
+    is_computed = argument.opcode == Op.FUNCTION_PARAMETER or (
+        argument.block is not None and argument.opcode != Op.VARIABLE
+    )
+    if is_computed and parameter.has(Decoration.NON_UNIFORM):
+        editor.decorate(argument, Decoration.NON_UNIFORM)
+
+
 def _take_variables(editor: Editor, entry: Block) -> None:
     """An initializer has to apply at each call, so it becomes a store."""
     variable = entry.first
-    start = entry.body_start
-    while variable is not None and variable is not start:
-        if variable.opcode == Op.VARIABLE and len(variable.operands) > 1:
-            editor.insert_at_start(entry, Op.STORE, NO_TYPE, [variable, variable.operands[1]])
-            editor.rewrite(variable, Op.VARIABLE, variable.operands[:1])
+    while variable is not None and (variable.opcode == Op.VARIABLE or variable.opcode == Op.UNTYPED_VARIABLE_KHR):
+        at = 1 if variable.opcode == Op.VARIABLE else 2  # An untyped variable names its data type first.
+        if len(variable.operands) > at:
+            editor.insert_at_start(entry, Op.STORE, NO_TYPE, [variable, variable.operands[at]])
+            editor.rewrite(variable, variable.opcode, variable.operands[:at])
         variable = variable.next
     editor.hoist_variables(entry)
 
