@@ -44,7 +44,7 @@ def trim_capabilities(editor: Editor) -> None:
     if not needs.is_complete:
         editor.remark(None, "trimmed nothing, since the module has an unknown instruction or operand", missed=True)
         return
-    kept = _choose_capabilities(available, needs)
+    kept = _choose_capabilities(declared, available, needs)
     remaining = [name for name in declared if name in kept]
     for name in available:  # Such as Shader, when only Geometry implied it.
         if name in kept and name not in _with_implied(remaining):
@@ -75,13 +75,15 @@ def _with_implied(names: list[str]) -> list[str]:
     return found
 
 
-def _choose_capabilities(available: list[str], needs: Requirements) -> list[str]:
+def _choose_capabilities(declared: list[str], available: list[str], needs: Requirements) -> list[str]:
     kept = [name for name in available if name not in _TRIMMABLE]
     choices = [[_capability(name).name for name in choice] for choice in needs.capabilities]
     choices = [[name for name in choice if name in available] for choice in choices]
     for choice in sorted(choices, key=len):
         if len(choice) == 1 or not any(name in choice for name in _with_implied(kept)):
-            kept.extend([name for name in choice if name not in kept])
+            # One that is only implied may lack its extension, so it is the last resort.
+            best = [name for name in choice if name in declared] or choice
+            kept.extend([name for name in best if name not in kept])
     return kept
 
 

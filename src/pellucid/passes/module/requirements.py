@@ -109,7 +109,8 @@ class Requirements:
             block = node.type.element
             while block.opcode == Op.TYPE_ARRAY or block.opcode == Op.TYPE_RUNTIME_ARRAY:
                 block = block.element
-            self._storage(block, 0 if block.has(Decoration.BUFFER_BLOCK) else 1)
+            # Only the 16-bit capability for storage buffers covers a BufferBlock too.
+            self._storage(block, 0 if block.has(Decoration.BUFFER_BLOCK) else 1, 1)
         elif opcode == Op.IMAGE_READ or opcode == Op.IMAGE_SPARSE_READ or opcode == Op.IMAGE_WRITE:
             image = node.operands[0].type.operands
             if image[6].number == _UNKNOWN_FORMAT and image[1].number != Dim.SUBPASS_DATA:
@@ -137,7 +138,8 @@ class Requirements:
                 self._need("ImageMSArray")
         elif opcode == Op.TYPE_POINTER:
             if declared.storage in _STORAGE_KINDS:
-                self._storage(declared.element, _STORAGE_KINDS[declared.storage])
+                kind = _STORAGE_KINDS[declared.storage]
+                self._storage(declared.element, kind, kind)
         elif opcode == Op.TYPE_UNTYPED_POINTER_KHR:
             for name in STORAGE_16 + STORAGE_8:
                 self._need(name)
@@ -146,9 +148,9 @@ class Requirements:
                 widths |= self._narrow_widths.get(part, 0)
         self._narrow_widths[declared] = widths
 
-    def _storage(self, stored: Type, kind: int) -> None:
+    def _storage(self, stored: Type, kind_16: int, kind_8: int) -> None:
         widths = self._narrow_widths.get(stored, 0)
         if widths & 16:
-            self._need(STORAGE_16[kind])
-        if widths & 8 and kind < len(STORAGE_8):
-            self._need(STORAGE_8[kind])
+            self._need(STORAGE_16[kind_16])
+        if widths & 8 and kind_8 < len(STORAGE_8):
+            self._need(STORAGE_8[kind_8])
