@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pellucid.ir.editor import Editor
-from pellucid.ir.module import VERSION_1_4, Module
+from pellucid.ir.module import VERSION_1_4, EntryPoint, Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import is_access_chain
 from pellucid.passes.interface.retyping import reshape_variable, struct_with_members, variant_of
-from pellucid.passes.module.interfaces import variables_used_by
+from pellucid.passes.module.interfaces import shades_samples, variables_used_by
 from pellucid.spirv.enums import ExecutionModel, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -15,7 +15,7 @@ from pellucid.spirv.opcodes import Op
 def remove_unused_interface_variables(editor: Editor) -> None:
     """Makes each entry point list exactly the variables that it uses and has to list. The variables themselves stay.
 
-    With --preserve-interface it only adds. Debug info is untouched.
+    Those that act by being listed count as used. With --preserve-interface it only adds. Debug info is untouched.
     """
     module = editor.module
     for entry in module.entry_points:
@@ -24,11 +24,21 @@ def remove_unused_interface_variables(editor: Editor) -> None:
             for variable in variables_used_by(module, entry)
             if module.version >= VERSION_1_4 or variable.type.storage in (StorageClass.INPUT, StorageClass.OUTPUT)
         }
-        kept = [variable for variable in entry.interface if variable in needed or editor.options.preserves_interface]
+        kept = [
+            variable
+            for variable in entry.interface
+            if variable in needed or editor.options.preserves_interface or _acts_unused(variable, entry)
+        ]
         interface = list(dict.fromkeys([*kept, *needed]))
         if interface != entry.interface:
             entry.interface = interface
             editor.changes += 1
+
+
+def _acts_unused(variable: Instruction, entry: EntryPoint) -> bool:
+    if variable.type.storage == StorageClass.OUTPUT:
+        return len(variable.operands) > 1 and variable.opcode == Op.VARIABLE  # Its initializer is what comes out.
+    return entry.model == ExecutionModel.FRAGMENT and shades_samples(variable)
 
 
 def remove_dead_input_components(editor: Editor) -> None:

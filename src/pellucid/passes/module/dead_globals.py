@@ -7,8 +7,8 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.semantics.effects import has_member_with
-from pellucid.spirv.enums import BuiltIn, Capability, Decoration, StorageClass
+from pellucid.passes.module.interfaces import shades_samples
+from pellucid.spirv.enums import Capability, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 _PASSED_BY_LOCATION: Final = [
@@ -54,7 +54,7 @@ def remove_dead_globals(editor: Editor) -> None:
             if (
                 editor.options.preserves_interface
                 or variable.type.storage == StorageClass.OUTPUT
-                or _shades_samples(variable)
+                or shades_samples(variable)
             ):
                 kept.append(variable)
     _remove_variables(editor, kept)
@@ -62,14 +62,6 @@ def remove_dead_globals(editor: Editor) -> None:
     module.debug.trims_metadata = True
     for item in module.strings + module.imports:
         item.pinned = module.has_unknown_words
-
-
-def _shades_samples(variable: Instruction) -> bool:
-    """Naming such an input in its interface makes a fragment shader run once for each sample."""
-    built_in = variable.decoration(Decoration.BUILT_IN)
-    if built_in == BuiltIn.SAMPLE_ID or built_in == BuiltIn.SAMPLE_POSITION:
-        return True
-    return variable.has(Decoration.SAMPLE) or has_member_with(variable, Decoration.SAMPLE)
 
 
 def remove_dead_constants(editor: Editor) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from pellucid.analysis.calls import CallOrder
 from pellucid.ir.module import VERSION_1_4, EntryPoint, Module
 from pellucid.ir.nodes import Instruction
-from pellucid.spirv.enums import StorageClass
+from pellucid.semantics.effects import has_member_with
+from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
 
 
 def variables_used_by(module: Module, entry: EntryPoint) -> list[Instruction]:
@@ -19,6 +20,14 @@ def variables_used_by(module: Module, entry: EntryPoint) -> list[Instruction]:
             [operand for operand in variable.operands if operand.opcode == variable.opcode and operand not in used]
         )
     return used
+
+
+def shades_samples(variable: Instruction) -> bool:
+    """Naming such an input in its interface makes a fragment shader run once for each sample."""
+    built_in = variable.decoration(Decoration.BUILT_IN)
+    if built_in == BuiltIn.SAMPLE_ID or built_in == BuiltIn.SAMPLE_POSITION:
+        return True
+    return variable.has(Decoration.SAMPLE) or has_member_with(variable, Decoration.SAMPLE)
 
 
 def complete_interfaces(module: Module) -> None:
