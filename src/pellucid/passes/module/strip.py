@@ -8,6 +8,7 @@ from pellucid.debuginfo.levels import strip_debug_info, strip_debug_set
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.spirv.enums import Decoration
+from pellucid.spirv.opcodes import Op
 
 _REFLECTION: Final = [Decoration.COUNTER_BUFFER, Decoration.USER_SEMANTIC, Decoration.USER_TYPE_GOOGLE]
 _EXTENSIONS: Final = [
@@ -35,7 +36,7 @@ def strip_non_semantic(editor: Editor) -> None:
         for annotation in item.annotations or []:
             if annotation.kind in _REFLECTION:
                 editor.undecorate(item, annotation.kind, annotation.member)
-            elif any(operand.name is not None for operand in annotation.operands):
+            elif annotation.opcode == Op.DECORATE_STRING or annotation.opcode == Op.MEMBER_DECORATE_STRING:
                 has_strings = True
     module.trailing = [item for item in module.trailing if not item.erased]
     if not module.debug.uses_literals:
