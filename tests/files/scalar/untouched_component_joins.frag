@@ -6,8 +6,8 @@ layout(location = 0) out vec3 scaled;
 
 // CHECK:      [[SCALE:%\w+]] = OpConstantComposite %v3float %float_2 %float_1 %float_3
 // CHECK:      [[PRODUCT:%\w+]] = OpFMul %v3float {{%\w+}} [[SCALE]]
-// CHECK-NEXT: OpStore %scaled [[PRODUCT]]
+// CHECK-NEXT: Normalize [[PRODUCT]]
 void main() {
     vec3 p = position;
-    scaled = vec3(p.x * 2.0, p.y, p.z * 3.0);
+    scaled = normalize(vec3(p.x * 2.0, p.y, p.z * 3.0));
 }

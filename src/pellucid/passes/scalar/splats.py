@@ -7,7 +7,7 @@ from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import splat_bits
-from pellucid.semantics.evaluation import is_componentwise
+from pellucid.semantics.evaluation import Family, family_of, is_componentwise
 from pellucid.semantics.floats import float_to_bits, sign_bit
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -48,6 +48,27 @@ def neutral_bits(opcode: int, width: int) -> int:
     if Op.I_ADD <= opcode <= Op.I_MUL or Op.SHIFT_RIGHT_LOGICAL <= opcode <= Op.BITWISE_XOR:
         return int(opcode == Op.I_MUL)
     return -1
+
+
+def may_pad(untouched: Instruction, result: Instruction) -> bool:
+    """Whether `untouched` may go through an operation that does nothing on its way to `result`.
+
+    A float that is only moved may hold packed bits, which a device flushes or replaces if they spell a denormal or a
+    NaN. So it must come from arithmetic, or go to nothing else.
+    """
+    if untouched.opcode == Op.COMPOSITE_EXTRACT:
+        untouched = untouched.operands[0]
+    if result.type.is_integer or _is_arithmetic(untouched):
+        return True
+    return all(
+        _is_arithmetic(user) or Op.IMAGE_SAMPLE_IMPLICIT_LOD <= user.opcode <= Op.IMAGE_DREF_GATHER
+        for user in result.users()
+    )
+
+
+def _is_arithmetic(instruction: Instruction) -> bool:
+    family = family_of(instruction.opcode)
+    return family != Family.NONE and family != Family.REARRANGEMENT and family != Family.BITCAST
 
 
 def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction) -> bool:
@@ -99,7 +120,7 @@ def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> b
     # Relaxed arithmetic would cut the other components short.
     if update.annotations is not None or insert.annotations is not None:
         return False
-    if not modes.is_usual(vector.type) or not stays_whole(insert):
+    if not modes.is_usual(vector.type) or not stays_whole(insert) or not may_pad(vector, insert):
         return False
     scalar = vector.type.scalar
     lanes = [editor.module.scalar(scalar, neutral_bits(opcode, scalar.width))] * vector.type.count

@@ -10,7 +10,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.splats import is_plain, neutral_bits, serves_only, stays_whole
+from pellucid.passes.scalar.splats import is_plain, may_pad, neutral_bits, serves_only, stays_whole
 from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.semantics.evaluation import is_componentwise
 from pellucid.spirv.opcodes import Op
@@ -223,6 +223,8 @@ def _plan_padded(editor: Editor, construct: Instruction) -> _Plan | None:
             bases.append(lane.operands[0])
             users.append(lane)
             amounts.append(lane.operands[1])
+        elif not may_pad(lane, construct):
+            return None
         else:
             bases.append(lane)
             users.append(construct)
