@@ -99,6 +99,7 @@ class Memory:
     def __init__(self, module: Module) -> None:
         self.module = module
         self._read_only: dict[Instruction, bool] = {}
+        self._views: dict[tuple[int, int], list[Instruction]] = {}  # The variables on each descriptor.
 
     def is_read_only(self, pointer: Instruction) -> bool:
         """Whether the memory holds one value for as long as the invocation runs."""
@@ -131,15 +132,15 @@ class Memory:
         return storage == StorageClass.SHADER_RECORD_BUFFER_KHR
 
     def _is_bound_for_writing(self, variable: Instruction) -> bool:
-        binding = variable.decoration(Decoration.BINDING)
-        group = variable.decoration(Decoration.DESCRIPTOR_SET)
-        return any(
-            other.decoration(Decoration.BINDING) == binding
-            and other.decoration(Decoration.DESCRIPTOR_SET) == group
-            and other is not variable
-            and not _is_marked_read_only(other)
-            for other in self.module.variables()
-        )
+        if not self._views:
+            for other in self.module.variables():
+                self._views.setdefault(_descriptor_of(other), []).append(other)
+        views = self._views.get(_descriptor_of(variable), [])
+        return any(other is not variable and not _is_marked_read_only(other) for other in views)
+
+
+def _descriptor_of(variable: Instruction) -> tuple[int, int]:
+    return variable.decoration(Decoration.DESCRIPTOR_SET), variable.decoration(Decoration.BINDING)
 
 
 def _block_of(variable: Instruction) -> Type:

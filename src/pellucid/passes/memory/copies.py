@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+
 from pellucid.analysis.calls import callee_of
 from pellucid.analysis.flow import contains, is_available, number_instructions
 from pellucid.analysis.memory import Memory, derived_pointers, escapes, is_plain
@@ -83,6 +85,7 @@ def propagate_copies(editor: Editor, function: Function) -> None:
         return
     number_instructions(function)
     memory = Memory(editor.module)
+    writes: dict[Instruction, list[int] | None] = {}
     for variable in sorted(variables, key=_first_use):
         accesses = accesses_of(variable)
         stores = [access for access in accesses if access.opcode != Op.LOAD]
@@ -93,7 +96,7 @@ def propagate_copies(editor: Editor, function: Function) -> None:
         if load is None or len(variable.operands) > 1 or any(is_volatile(access) for access in accesses):
             continue
         reads = [access for access in accesses if access is not store]
-        if reads and all(is_available(store, read) for read in reads) and _holds_still(memory, load, reads):
+        if reads and all(is_available(store, read) for read in reads) and _holds_still(memory, writes, load, reads):
             _read_original(editor, variable, store, load, reads)
 
 
@@ -128,11 +131,16 @@ def _copied_load(value: Instruction) -> Instruction | None:
     return value if is_typed and len(value.operands) == 1 and is_plain(value) else None
 
 
-def _holds_still(memory: Memory, load: Instruction, reads: list[Instruction]) -> bool:
+def _holds_still(
+    memory: Memory, writes: dict[Instruction, list[int] | None], load: Instruction, reads: list[Instruction]
+) -> bool:
     if memory.is_read_only(load.operands[0]):
         return True
     root = root_of(load.operands[0])
-    if root.opcode != Op.VARIABLE or root.block is None or escapes(root):
+    if root not in writes:
+        writes[root] = _positions_of_writes(root)
+    positions = writes[root]
+    if positions is None:
         return False
     end = 0
     for read in reads:
@@ -144,7 +152,14 @@ def _holds_still(memory: Memory, load: Instruction, reads: list[Instruction]) ->
         while loop is not None and loop.merge is not None and not contains(loop, load.parent):
             end = max(end, loop.function.blocks[loop.merge.index - 1].terminator.position)
             loop = None if loop.construct is None else loop.construct.loop
-    return not any(access.opcode == Op.STORE and load.position < access.position <= end for access in accesses_of(root))
+    return bisect_right(positions, load.position) == bisect_right(positions, end)
+
+
+def _positions_of_writes(root: Instruction) -> list[int] | None:
+    """In order; None unless this is a local variable that only stores can change."""
+    if root.opcode != Op.VARIABLE or root.block is None or escapes(root):
+        return None
+    return sorted([access.position for access in accesses_of(root) if access.opcode == Op.STORE])
 
 
 def _read_original(
@@ -179,6 +194,7 @@ def pass_aggregates_in_place(editor: Editor, function: Function) -> None:
     Debug info: the parameter is declared on the caller's variable, which holds the same values. A temporary
     that is a source variable becomes unavailable, since the original may change after the call.
     """
+    in_sight: set[Instruction] = set(function.parameters)
     for temporary in locals_of(function):
         if temporary.type.element.is_aggregate and 2 <= temporary.use_count <= 3:
             users = temporary.users()
@@ -186,20 +202,25 @@ def pass_aggregates_in_place(editor: Editor, function: Function) -> None:
             stores = [user for user in users if user.opcode == Op.STORE and user.operands[0] is temporary]
             loads = [user for user in users if user.opcode == Op.LOAD]
             if len(calls) == 1 and len(stores) == 1 and len(loads) + 2 == len(users):
-                _pass_in_place(editor, temporary, calls[0], stores[0], loads[0] if loads else None)
+                original = _original_of(temporary, stores[0])
+                if original is not None and (original in in_sight or _stays_in_sight(original)):
+                    in_sight.add(original)
+                    _pass_in_place(editor, original, calls[0], stores[0], loads[0] if loads else None)
+
+
+def _original_of(temporary: Instruction, copy_in: Instruction) -> Instruction | None:
+    first = copy_in.operands[1]
+    if first.opcode != Op.LOAD or is_volatile(first) or is_volatile(copy_in):
+        return None
+    original = first.operands[0]
+    return original if original is not temporary and original.type is temporary.type else None
 
 
 def _pass_in_place(
-    editor: Editor, temporary: Instruction, call: Instruction, copy_in: Instruction, result: Instruction | None
+    editor: Editor, original: Instruction, call: Instruction, copy_in: Instruction, result: Instruction | None
 ) -> None:
-    first = copy_in.operands[1]
-    original = first.operands[0] if first.opcode == Op.LOAD else temporary
-    if original is temporary or original.type is not temporary.type or is_volatile(first) or is_volatile(copy_in):
-        return
-    is_parameter = original.opcode == Op.FUNCTION_PARAMETER
-    if not is_parameter and (original.opcode != Op.VARIABLE or not _stays_in_sight(original)):
-        return
-    before = _between(first, call)
+    temporary = copy_in.operands[0]
+    before = _between(copy_in.operands[1], call)
     if (
         before is None
         or copy_in not in before
@@ -226,6 +247,8 @@ def _pass_in_place(
 
 
 def _stays_in_sight(variable: Instruction) -> bool:
+    if variable.opcode != Op.VARIABLE:
+        return False
     return all(access.opcode == Op.FUNCTION_CALL or not access.type.is_pointer for access in accesses_of(variable))
 
 
