@@ -58,7 +58,7 @@ def thread_flags(editor: Editor, function: Function) -> None:
     """Where one arm sets a flag that skips the next `if`, moves that `if` into the other arm.
 
     Such flags come from `a && b`, and from inlined functions that return whether they succeeded.
-    Debug info: what is assigned between the two `if`s is unavailable after the second.
+    Debug info: the flag is unavailable. So, after the second `if`, is what is assigned between the two.
     """
     # Each step nests an `if` one level deeper, and SPIR-V limits the depth.
     steps = DEEPEST_CONSTRUCT - _SPARE_LEVELS - nesting_depth(function)
@@ -87,7 +87,9 @@ def _thread(editor: Editor, header: Block) -> bool:
     editor.redirect(skipping, test, after)
     editor.set_incoming(after, skipping, values)
     editor.set_merge(header, after, None, header.control)
-    editor.replace(flag, flag.operands[0])
+    # Records after both `if`s may name the flag, and what is left of it holds in one arm only.
+    remaining = editor.disown(flag)
+    editor.replace(remaining, remaining.operands[0])
     return True
 
 
