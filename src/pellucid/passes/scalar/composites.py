@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Instruction
+from pellucid.ir.nodes import Instruction, Pseudo
 from pellucid.passes.scalar.folding import constant_of_members
 from pellucid.passes.scalar.lanes import is_shuffle_of_known_lanes, rebuild_vector
 from pellucid.semantics.effects import PURE, effects_of
+from pellucid.spirv.layout import instruction_class
 from pellucid.spirv.opcodes import Glsl, Op
 
 _LONGEST_CHAIN: Final = 256  # Of inserts to look through.
@@ -21,6 +22,8 @@ def simplify_composite(editor: Editor, instruction: Instruction) -> Instruction 
     if opcode == Op.COMPOSITE_EXTRACT:
         return _extract(editor, instruction)
     if opcode == Op.COPY_OBJECT:
+        if operands[0].opcode == Op.SAMPLED_IMAGE and not all(_only_reads(user) for user in instruction.users()):
+            return None
         return operands[0] if operands[0].type is instruction.type else None
     if opcode == Op.VECTOR_EXTRACT_DYNAMIC or opcode == Op.VECTOR_INSERT_DYNAMIC:
         index = operands[-1]
@@ -37,6 +40,11 @@ def simplify_composite(editor: Editor, instruction: Instruction) -> Instruction 
     if opcode == Op.COMPOSITE_CONSTRUCT:
         return _construct(editor, instruction)
     return _insert(editor, instruction) if opcode == Op.COMPOSITE_INSERT else None
+
+
+def _only_reads(user: Instruction) -> bool:
+    """A copy of an OpSampledImage may also be stored, merged or passed to a function. The original may not."""
+    return user.opcode == Op.COPY_OBJECT or user.opcode == Pseudo.KEEP or instruction_class(user.opcode) == "Image"
 
 
 def _extract(editor: Editor, extract: Instruction) -> Instruction | None:

@@ -8,6 +8,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches, taken_successor
+from pellucid.passes.memory.locals import keep_sampled_images_local
 from pellucid.passes.scalar.algebra import Algebra
 from pellucid.passes.scalar.composites import simplify_composite
 from pellucid.passes.scalar.conditions import KnownConditions
@@ -79,6 +80,7 @@ class _Sweep:
         self.revisit: list[Instruction] = []
         self.position = 0
         self.found_dead_edge = False
+        self.reused_sampled_image = False
         self.reached = -1  # The index of the block being swept.
         # For each block swept: whether it can run, and the only successor that it can take.
         self.is_live: list[bool] = []
@@ -92,6 +94,8 @@ class _Sweep:
             self.only_successor.append(None)
             if is_live:
                 self._sweep(block)
+        if self.reused_sampled_image:
+            keep_sampled_images_local(self.editor, self.function)
 
     def _drain(self) -> None:
         while self.revisit:
@@ -170,6 +174,8 @@ class _Sweep:
             ):
                 better = self.numbering.find_or_add(instruction, effects)
         if better is not None:
+            if better.opcode == Op.SAMPLED_IMAGE:
+                self.reused_sampled_image = True
             self._push_users(instruction)
             self.editor.replace(instruction, better)
             for operand in instruction.operands:
