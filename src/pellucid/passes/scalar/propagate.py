@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, instructions_of
+from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.folding import Folder
 from pellucid.passes.scalar.simplify import apply_rules
 from pellucid.spirv.opcodes import Op
+
+_MOST_NARROW_OPERANDS: Final = 8
 
 
 def propagate_constants(editor: Editor, function: Function) -> None:
@@ -34,10 +37,12 @@ class _Solver:
         entry = blocks_in_order(function)[0]
         self.live = {entry}
         self.work = list(reversed(entry.instructions()))
+        # Looking at these again for each operand that changes would be quadratic, so they wait for the rest.
+        self.wide: dict[Instruction, None] = {}
 
     def solve(self) -> None:
-        while self.work:
-            instruction = self.work.pop()
+        while self.work or self.wide:
+            instruction = self.work.pop() if self.work else self.wide.popitem()[0]
             block = instruction.parent
             if block not in self.live or self.values.get(instruction) is instruction:
                 continue
@@ -47,7 +52,14 @@ class _Solver:
             value = self._merge(instruction) if instruction.opcode == Op.PHI else self._compute(instruction)
             if value is not None and value is not self.values.get(instruction):
                 self.values[instruction] = instruction if instruction in self.values else value
-                self.work.extend(instruction.users())
+                self._revisit(instruction.users())
+
+    def _revisit(self, instructions: list[Instruction]) -> None:
+        for instruction in instructions:
+            if len(instruction.operands) > _MOST_NARROW_OPERANDS:
+                self.wide[instruction] = None
+            else:
+                self.work.append(instruction)
 
     def _known(self, value: Instruction) -> Instruction | None:
         return value if value.block is None else self.values.get(value)
@@ -88,8 +100,11 @@ class _Solver:
         for successor in taken:
             if (block, successor) not in self.edges:
                 self.edges.add((block, successor))
-                self.work.extend(successor.phis() if successor in self.live else reversed(successor.instructions()))
-                self.live.add(successor)
+                if successor in self.live:
+                    self._revisit(successor.phis())
+                else:
+                    self.live.add(successor)
+                    self.work.extend(reversed(successor.instructions()))
 
 
 def _is_fixed(value: Instruction) -> bool:
