@@ -20,7 +20,7 @@ LEGALIZATION_PASSES: Final[list[Pass]] = [
     ),
     Pass(
         "resolve-local-resources",
-        "Promotes, folds and unrolls until no local variable holds a resource.",
+        "Promotes, folds and unrolls until no local variable holds a resource, and marks constant texel offsets.",
         on_function=resolve_local_resources,
     ),
     Pass(

@@ -15,6 +15,7 @@ from pellucid.passes.legalization.descriptors import (
     narrow_descriptor_loads,
     widen_descriptor_loads,
 )
+from pellucid.passes.legalization.offsets import mark_constant_offsets
 from pellucid.passes.legalization.resource_webs import forward_only_resources
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.passes.loops.unroll import unroll_marked_loops
@@ -62,6 +63,7 @@ def resolve_local_resources(editor: Editor, function: Function) -> None:
     """Promotes variables, folds branches and unrolls loops until no local variable holds a resource.
 
     A loop is unrolled if it is marked, or if a resource in it cannot be traced otherwise.
+    Texel offsets that have become constant on the way are marked so.
     Requires: calls that pass resources are inlined. A resource that is picked at run time stays, with a remark.
     Debug info: as for the passes that this runs.
     """
@@ -81,6 +83,7 @@ def resolve_local_resources(editor: Editor, function: Function) -> None:
         if editor.changes == changes and not _take_stronger_step(editor, function):
             break
     attach_texel_pointers(editor, function)
+    mark_constant_offsets(editor, function)
     if editor.wants_remarks:
         for variable in _holders_in(function):
             subject = f"`{variable.name}`" if variable.name else "a temporary"
