@@ -11,7 +11,7 @@ from pellucid.ir.pointers import accesses_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import holds_handle
 from pellucid.passes.interface.retyping import innermost
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
-from pellucid.spirv.enums import Decoration, FunctionControl, StorageClass
+from pellucid.spirv.enums import AddressingModel, Decoration, FunctionControl, StorageClass
 from pellucid.spirv.opcodes import Glsl, Op
 
 _OWN_STORAGE: Final = {StorageClass.FUNCTION, StorageClass.PRIVATE}
@@ -26,9 +26,12 @@ _NEED_THEIR_CALLER: Final = {
 def pass_variables_to_calls(editor: Editor, function: Function) -> None:
     """Passes a copy in place of each pointer into a variable, and copies it back after the call if it may change.
 
-    Only for Function and Private parameters: a copy of shared memory would not be shared.
+    Only for Function and Private parameters: a copy of shared memory would not be shared. With physical
+    addresses nothing changes: such calls are legal, and the callee may reach past what it is given.
     Debug info: the copies belong to the call's line.
     """
+    if editor.module.addressing_model in (AddressingModel.PHYSICAL32, AddressingModel.PHYSICAL64):
+        return
     changes = editor.changes
     for call in instructions_of(function):
         if call.opcode == Op.FUNCTION_CALL:
