@@ -73,7 +73,7 @@ class Numbering:
 
 
 def _needs_uniform_index(value: Instruction) -> bool:
-    """Whether it picks, or uses, one of an array of descriptors. The index may be uniform in each arm but not before."""
+    """Whether it picks or uses one of an array of descriptors, whose index may be uniform only within each arm."""
     while not value.has(Decoration.NON_UNIFORM):
         if is_access_chain(value):
             base = value.operands[0].type
