@@ -7,7 +7,7 @@ from pellucid.analysis.memory import is_plain
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.passes.memory.locals import can_merge
+from pellucid.passes.control.phis import can_enter_phi
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT
 from pellucid.spirv.opcodes import Op
 
@@ -46,10 +46,11 @@ def _sink_stores(editor: Editor, merge: Block) -> bool:
     if not is_plain(first) or value.type is not second.operands[1].type:
         return False
     if value is not second.operands[1]:
-        # A type that is only for storage cannot go through a phi.
-        if not can_merge(editor.module, value.type) or value.type.width < 32:
+        values = [value, second.operands[1]]
+        # Aggregates are better left to be split.
+        if not value.type.scalar.is_scalar or not all(can_enter_phi(editor.module, each) for each in values):
             return False
-        value = editor.add_phi(merge, value.type, [value, second.operands[1]])
+        value = editor.add_phi(merge, value.type, values)
     editor.sink_stores([first, second], merge, value)
     return True
 

@@ -21,9 +21,10 @@ from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches
+from pellucid.passes.control.phis import can_enter_phi
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration, can_decide
-from pellucid.passes.loops.shape import Budget, Template, can_merge, lasting_control
+from pellucid.passes.loops.shape import Budget, Template, lasting_control
 from pellucid.semantics.values import mask_of, to_signed
 from pellucid.spirv.opcodes import Op
 
@@ -177,7 +178,7 @@ class _Peeling:
         return any(condition.truth(*part) is not None for part in self._parts() for condition in self.conditions)
 
     def can_be_copied(self, module: Module) -> bool:
-        return self.template.can_close(module) and all(can_merge(phi.type) for phi in self.loop.header.phis())
+        return self.template.can_close(module) and all(can_enter_phi(module, phi) for phi in self.loop.header.phis())
 
     def apply(self, editor: Editor) -> None:
         loop = self.loop

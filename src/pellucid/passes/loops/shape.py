@@ -10,7 +10,8 @@ from pellucid.analysis.loops import Loop
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
-from pellucid.ir.nodes import NO_TYPE, Block, Instruction, Type
+from pellucid.ir.nodes import NO_TYPE, Block, Instruction
+from pellucid.passes.control.phis import can_enter_phi
 from pellucid.spirv.enums import Decoration, LoopControl
 from pellucid.spirv.limits import MOST_LOOP_GROWTH
 from pellucid.spirv.opcodes import Op
@@ -66,21 +67,6 @@ def lasting_control(loop: Loop) -> int:
     return loop.control & (LoopControl.UNROLL | LoopControl.DONT_UNROLL)
 
 
-def can_merge(value_type: Type) -> bool:
-    """Whether a phi may have this type in any module."""
-    pending = [value_type]
-    seen = {value_type}
-    while pending:
-        part = pending.pop()
-        if not part.is_aggregate and not part.scalar.is_scalar:
-            return False
-        for member in part.members or [part.element]:
-            if member not in seen:
-                seen.add(member)
-                pending.append(member)
-    return True
-
-
 class Template:
     """A loop that is about to be replaced by copies of it. Make it while the flow is current.
 
@@ -113,7 +99,7 @@ class Template:
         ]
 
     def can_close(self, module: Module) -> bool:
-        return all(can_merge(value.type) and not module.is_storage_only(value.type) for value in self.escaping_values())
+        return all(can_enter_phi(module, value) for value in self.escaping_values())
 
     def isolate(self, editor: Editor) -> Block:
         """Gives the loop a preheader, which is returned, and a merge block that has no other role."""
