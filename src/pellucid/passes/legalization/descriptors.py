@@ -5,7 +5,7 @@ from __future__ import annotations
 from pellucid.analysis.flow import instructions_of
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction
-from pellucid.ir.pointers import indices_of, root_of
+from pellucid.ir.pointers import indices_of, root_of, type_at
 from pellucid.passes.interface.resources import load_by_member
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
@@ -55,11 +55,8 @@ def widen_descriptor_loads(editor: Editor, function: Function) -> bool:
             continue
         row = descriptor_of(array.operands[0])[:-1]
         if row and all(_is_element(part, row, index) for index, part in enumerate(array.operands)):
-            reached = row[0].type.element
-            for step in row[1:]:
-                reached = reached.member(step.number)
-            if reached is array.type:
-                pointer_type = editor.module.pointer_type(StorageClass.UNIFORM_CONSTANT, reached)
+            if type_at(row[0].type.element, row[1:]) is array.type:
+                pointer_type = editor.module.pointer_type(StorageClass.UNIFORM_CONSTANT, array.type)
                 pointer = editor.insert(array, Op.ACCESS_CHAIN, pointer_type, row) if len(row) > 1 else row[0]
                 editor.rewrite(array, Op.LOAD, [pointer])
     return editor.changes != changes

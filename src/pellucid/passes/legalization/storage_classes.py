@@ -7,6 +7,7 @@ from pellucid.errors import UnsupportedError
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_4
 from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.ir.pointers import type_at
 from pellucid.passes.interface.live_members import path_of
 from pellucid.passes.interface.resources import holds_handle
 from pellucid.spirv.enums import Decoration
@@ -34,12 +35,7 @@ def fix_storage_classes(editor: Editor, function: Function) -> None:
 
 def _reached_by(instruction: Instruction) -> Type | None:
     path = path_of(instruction)
-    if path is None:
-        return None
-    reached = path.root
-    for index in instruction.operands[path.start :]:
-        reached = reached.member(index.number)
-    return reached
+    return None if path is None else type_at(path.root, instruction.operands[path.start :])
 
 
 def _true_type(editor: Editor, handle: Instruction) -> Type:

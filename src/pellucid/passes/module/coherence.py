@@ -7,6 +7,7 @@ from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type, as_type
 from pellucid.ir.pointers import is_access_chain, root_of
+from pellucid.passes.interface.retyping import innermost
 from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
@@ -84,7 +85,5 @@ def _heirs(value: Instruction, user: Instruction) -> list[Instruction]:
         return user.parent.function.users()
     if user.opcode == Op.STORE:
         return [root_of(user.operands[0])] if user.operands[1] is value else []
-    held = user.type
-    while held.opcode == Op.TYPE_ARRAY:
-        held = held.element
+    held = innermost(user.type)
     return [user] if held.is_pointer or held.opcode == Op.TYPE_IMAGE or held.opcode == Op.TYPE_SAMPLED_IMAGE else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
+from pellucid.passes.interface.retyping import innermost
 from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv import grammar
 from pellucid.spirv.enums import Decoration, Dim, ExecutionScope, MemoryModel, StorageClass
@@ -106,9 +107,7 @@ class Requirements:
         if isinstance(node, Type):
             self._type(node)
         elif opcode == Op.VARIABLE and node.type.storage == StorageClass.UNIFORM:
-            block = node.type.element
-            while block.opcode == Op.TYPE_ARRAY or block.opcode == Op.TYPE_RUNTIME_ARRAY:
-                block = block.element
+            block = innermost(node.type.element)
             # Only the 16-bit capability for storage buffers covers a BufferBlock too.
             self._storage(block, 0 if block.has(Decoration.BUFFER_BLOCK) else 1, 1)
         elif opcode == Op.IMAGE_READ or opcode == Op.IMAGE_SPARSE_READ or opcode == Op.IMAGE_WRITE:

@@ -8,7 +8,7 @@ from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type, as_type
-from pellucid.ir.pointers import indices_of, is_access_chain, root_of
+from pellucid.ir.pointers import indices_of, is_access_chain, root_of, type_at
 from pellucid.spirv.enums import AddressingModel, Capability, Decoration
 from pellucid.spirv.grammar import enumerant_name, opcode_name
 from pellucid.spirv.opcodes import Glsl, Op
@@ -121,9 +121,7 @@ def _length(editor: Editor, chain: Instruction, position: int, indexed: Type) ->
         return editor.insert(chain, Op.UNTYPED_ARRAY_LENGTH_KHR, word, [*chain.operands[:2], member])
     block = root_of(chain)
     path = indices_of(chain.operands[0]) + chain.operands[1:position]
-    block_type = block.type.element
-    for step in path[:-1]:
-        block_type = block_type.member(step.number)
+    block_type = type_at(block.type.element, path[:-1])
     if not path or block_type.opcode != Op.TYPE_STRUCT:
         raise _refusal(chain, "a runtime array is not a member of a block, so it has no length to ask for")
     if len(path) > 1:
