@@ -8,7 +8,7 @@ import pellucid
 from support.lavapipe import run_compute, seeded_words
 from support.tools import compile_file, validate
 
-FOLDER = Path(__file__).parent / "files" / "legalization"
+FOLDER = Path(__file__).parents[1] / "files" / "legalization"
 WORDS = seeded_words(1)
 RESULTS = {
     "buffer_aliases.spvasm": [0, 0, 2 * WORDS[1] % 2**32],
