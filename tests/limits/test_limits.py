@@ -13,6 +13,7 @@ from pellucid.analysis.flow import nesting_depth
 from pellucid.debuginfo.reader import read_module
 from pellucid.errors import UnsupportedError
 from pellucid.spirv import limits
+from pellucid.spirv.nesting import refuse_deep_nesting
 from support.tools import ROOT, ToolError, assemble, disassemble, run_pellucid, validate
 
 FLAGS = ["-O", "-Os", "-Og", "--inline-entry-points-exhaustive", "--scalar-replacement=0", "--legalize-hlsl"]
@@ -76,6 +77,17 @@ def test_control_flow_may_nest_up_to_the_limit(nest) -> None:
     assert disassemble(output).count("Merge %") == limits.DEEPEST_CONSTRUCT
     with pytest.raises(UnsupportedError, match="control flow in the input is past the limit of 1023 levels"):
         pellucid.optimize(assemble(nest(limits.DEEPEST_CONSTRUCT + 1)))
+
+
+def with_padding(module: bytes) -> bytes:
+    return module + struct.pack("<I", 1 << 16) * (1 << 18)  # OpNop
+
+
+@pytest.mark.parametrize("nest", [extremes.nested_ifs, extremes.nested_loops, extremes.nested_constants])
+def test_the_nesting_of_a_large_module_is_judged_before_it_is_read(nest) -> None:
+    refuse_deep_nesting(with_padding(assemble(nest(limits.DEEPEST_CONSTRUCT))))
+    with pytest.raises(UnsupportedError, match="past the limit of 1023 levels"):
+        refuse_deep_nesting(with_padding(assemble(nest(limits.DEEPEST_CONSTRUCT + 1))))
 
 
 def test_a_result_that_would_nest_too_deep_is_refused() -> None:

@@ -13,12 +13,14 @@ from pellucid.ir.reader import Reader
 from pellucid.ir.value_editor import WHOLE
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.enums import StorageClass
+from pellucid.spirv.nesting import refuse_deep_nesting
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.words import to_words
 
 
 def read_module(data: bytes) -> Module:
     """Raises InvalidModuleError for malformed words. `analysis.verifier` checks what they say."""
+    refuse_deep_nesting(data)
     words = to_words(data)
     reader = DebugReader(words)
     module = reader.read()
