@@ -55,7 +55,8 @@ def remove_unread_stores(editor: Editor) -> None:
     for variable in _own_variables(editor, StorageClass.PRIVATE) + _own_variables(editor, StorageClass.WORKGROUP):
         accesses = accesses_of(variable)
         # Workgroup blocks all share the same memory.
-        if not variable.type.element.has(Decoration.BLOCK) and all(_is_plain_store(access) for access in accesses):
+        overlaps = variable.type.element.has(Decoration.BLOCK) or variable.has(Decoration.ALIASED)
+        if not overlaps and all(_is_plain_store(access) for access in accesses):
             for store in accesses:
                 editor.erase(store)
             for pointer in derived_pointers(variable):
