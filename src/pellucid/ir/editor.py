@@ -114,7 +114,7 @@ class Editor(ValueEditor):
         header.continue_target = continue_target
         header.control = control or [self.module.literal(0)]
         merge.merge_of = header
-        if continue_target is not None:
+        if continue_target is not None and continue_target is not header:
             continue_target.continue_of = header
         self._touch(header)
 

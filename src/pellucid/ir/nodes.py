@@ -285,6 +285,7 @@ class Block:
         self.continue_target: Block | None = None  # Set on loop headers alone.
         self.control: list[Instruction] = _NOBODY  # The merge instruction's literals.
         self.merge_of: Block | None = None
+        # Never the block itself: a loop of one block may also be the continue target of the loop around it.
         self.continue_of: Block | None = None
 
         # Filled by `analysis.flow`, and stale after any change to the branches.

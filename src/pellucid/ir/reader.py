@@ -186,7 +186,8 @@ class Reader(DeclarationReader):
         merge.merge_of = block
         if opcode == Op.LOOP_MERGE:
             block.continue_target = target = self._target()
-            target.continue_of = block
+            if target is not block:
+                target.continue_of = block
         block.control = self.operands(layouts.LOOP_CONTROL if opcode == Op.LOOP_MERGE else layouts.ONE_LITERAL)
 
     def _read_branch(self, opcode: int, block: Block) -> None:

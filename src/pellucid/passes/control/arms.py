@@ -97,8 +97,7 @@ def _thread(editor: Editor, header: Block) -> bool:
 def _needs_merge_block(source: Block, header: Block, merge: Block) -> bool:
     """Whether a branch without a merge instruction is valid only because it goes to the merge block of its `if`."""
     return source is not header and any(
-        other is not merge and other.merge_of is None and (other.continue_of is None or other.continue_of is other)
-        for other in source.successors
+        other is not merge and other.merge_of is None and other.continue_of is None for other in source.successors
     )
 
 

@@ -24,7 +24,7 @@ def preheader_of(editor: Editor, loop: Loop) -> Block:
     assert loop.latch is not None
     header = loop.header
     entries = [source for source in header.predecessors if source is not loop.latch]
-    outer = header.continue_of if header.continue_of is not header else None
+    outer = header.continue_of
     before = header.merge_of
     if len(entries) == 1 and before is None and outer is None:
         entry = entries[0]
