@@ -35,7 +35,7 @@ BUGS = [
     Bug("a loop with <= repeats once too few", "analysis/loops.py",
         "bound += 1", "pass", "trip_counts"),
     Bug("an inlined initializer applies once, not at each call", "passes/calls/inline.py",
-        "variable.opcode == Op.VARIABLE and len(variable.operands) > 1", "False", "initializer"),
+        "len(variable.operands) > at", "False", "initializer"),
     Bug("a copy is read from its original, which a later iteration has changed", "passes/memory/copies.py",
         "end = max(end, loop.function.blocks[loop.merge.index - 1].terminator.position)", "pass", "copy or copies"),
     Bug("the editor drops the wrong phi entry with an edge", "ir/editor.py",
