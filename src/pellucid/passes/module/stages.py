@@ -115,8 +115,9 @@ def _separate_targets(editor: Editor, function: Function) -> None:
         if block.terminator.opcode == Op.BRANCH_CONDITIONAL and block.successors[0] is block.successors[1]:
             if block.merge is None or block.continue_target is not None:
                 editor.jump(block, block.successors[0])
-            else:  # Breaks may still need the construct.
-                editor.terminate(block, Op.SWITCH, [editor.module.unsigned(0)], [block.successors[0]])
+            else:  # Branches to the merge block may still need the construct. A switch would capture breaks.
+                targets = [block.successors[0], editor.add_block(function)]
+                editor.terminate(block, Op.BRANCH_CONDITIONAL, [editor.module.boolean(True)], targets)
 
 
 def _may_join(block: Block) -> bool:
