@@ -24,6 +24,8 @@ from pellucid.spirv.opcodes import Op
 
 WHOLE: Final[list[Instruction]] = []  # The empty member path.
 _LONGEST_STATEMENT: Final = 64  # In instructions.
+# These claim something of the values that an instruction meets, and behaviour is undefined if the claim is false.
+_CLAIMS: Final = [Decoration.NO_SIGNED_WRAP, Decoration.NO_UNSIGNED_WRAP, Decoration.UNIFORM, Decoration.UNIFORM_ID]
 
 
 class Remark:
@@ -205,6 +207,7 @@ class ValueEditor:
         twin.annotations = instruction.annotations
         twin.id = instruction.id
         twin.id_epoch = instruction.id_epoch
+        self._drop_claims(twin)
         pass_records(instruction, twin)
         self.discard(instruction)
         self.replace_uses(instruction, twin)
@@ -307,11 +310,17 @@ class ValueEditor:
             pass_records(instruction, following)
 
     def move(self, instruction: Instruction, anchor: Instruction) -> None:
-        """Puts an instruction before `anchor`. It loses its line, since it may now run at other times."""
+        """Puts an instruction before `anchor`. It may now run at other times, so it loses its line and claims."""
         self._unlink(instruction.parent, instruction)
         link_before(anchor.parent, anchor, instruction)
         instruction.line = instruction.scope = None
+        self._drop_claims(instruction)
         self.changes += 1
+
+    def _drop_claims(self, instruction: Instruction) -> None:
+        if instruction.annotations is not None:
+            for kind in _CLAIMS:
+                self.undecorate(instruction, kind)
 
     def forget_line(self, instruction: Instruction) -> None:
         """For an instruction that now stands for several source statements, or for none."""
