@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.hints import Final
-from pellucid.ir.debug import Line, Record, Scope, Variable, append_record, pass_records, prepend_record
+from pellucid.ir.debug import Line, Record, Scope, Variable, append_record, pass_records, prepend_record, records_before
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import (
     NO_TYPE,
@@ -262,7 +262,7 @@ class ValueEditor:
         """Erases a store that a later one of its block makes needless. Memory stays true if no stop lies between."""
         step: Instruction | None = store
         for _ in range(_LONGEST_STATEMENT):
-            if step is None or step.scope is not store.scope or _line_number(step) != _line_number(store):
+            if step is None or step.scope is not store.scope or not _on_one_line(step.line, store.line):
                 break
             if step is later:
                 self.discard(store)
@@ -271,6 +271,18 @@ class ValueEditor:
             if step is not None and step.last_record is not None:
                 break
         self.erase(store)
+
+    def fold_store_into_call(self, call: Instruction, store: Instruction) -> None:
+        """Removes a store that an earlier call of its block now does. Other lines between them would show it early."""
+        step = call
+        while step is not store and step.next is not None:
+            step = step.next
+            if not _on_one_line(step.line, store.line):
+                step.line = None
+            for record in records_before(step):
+                if not _on_one_line(record.line, store.line):
+                    record.line = None
+        self.discard(store)
 
     def discard(self, instruction: Instruction) -> None:
         """Removes an instruction whose effect, if it has one, is had anyway or can never happen."""
@@ -418,5 +430,5 @@ class ValueEditor:
         return list(frames)
 
 
-def _line_number(instruction: Instruction) -> int:
-    return 0 if instruction.line is None else instruction.line.number
+def _on_one_line(first: Line | None, second: Line | None) -> bool:
+    return (0 if first is None else first.number) == (0 if second is None else second.number)

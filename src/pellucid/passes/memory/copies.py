@@ -239,7 +239,7 @@ def _pass_in_place(
             return
         if is_volatile(copy_out) or any(_may_touch(step, original) for step in after):
             return
-        editor.discard(copy_out)
+        editor.fold_store_into_call(call, copy_out)
         editor.discard(result)
     editor.discard(copy_in)
     editor.replace_uses(temporary, original)
