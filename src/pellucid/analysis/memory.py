@@ -7,10 +7,16 @@ from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, is_fixed_path, root_of
 from pellucid.semantics.effects import is_memory_marked, is_volatile
-from pellucid.spirv.enums import Capability, Decoration, MemoryAccess, StorageClass
+from pellucid.spirv.enums import BuiltIn, Capability, Decoration, MemoryAccess, StorageClass
 from pellucid.spirv.opcodes import Op
 
 BUFFERS: Final = StorageClass.STORAGE_BUFFER  # The family of all storage classes that name buffer memory.
+_STEADY_WHILE_TRACING: Final = {
+    BuiltIn.LAUNCH_ID_KHR, BuiltIn.LAUNCH_SIZE_KHR, BuiltIn.WORLD_RAY_ORIGIN_KHR, BuiltIn.WORLD_RAY_DIRECTION_KHR,
+    BuiltIn.OBJECT_RAY_ORIGIN_KHR, BuiltIn.OBJECT_RAY_DIRECTION_KHR, BuiltIn.RAY_TMIN_KHR, BuiltIn.OBJECT_TO_WORLD_KHR,
+    BuiltIn.WORLD_TO_OBJECT_KHR, BuiltIn.INSTANCE_ID, BuiltIn.INSTANCE_CUSTOM_INDEX_KHR, BuiltIn.PRIMITIVE_ID,
+    BuiltIn.RAY_GEOMETRY_INDEX_KHR, BuiltIn.INCOMING_RAY_FLAGS_KHR,
+}  # fmt: skip
 
 
 def family_of(pointer: Instruction) -> int:
@@ -119,7 +125,8 @@ class Memory:
             # A ray tracing shader may resume on another invocation, and sees its ray shortened.
             capabilities = self.module.capabilities
             traces = Capability.RAY_TRACING_KHR in capabilities or Capability.RAY_TRACING_NV in capabilities
-            return not (traces and root.has(Decoration.BUILT_IN))
+            built_in = root.decoration(Decoration.BUILT_IN)
+            return not traces or built_in < 0 or built_in in _STEADY_WHILE_TRACING
         if root.opcode != Op.VARIABLE:
             return storage == StorageClass.SHADER_RECORD_BUFFER_KHR
         if storage == StorageClass.PRIVATE:
