@@ -214,6 +214,21 @@ class Type(Instruction):
     def member(self, index: int) -> Type:
         return self.members[index] if self.opcode == Op.TYPE_STRUCT else self.element
 
+    def leaves(self) -> list[Type]:
+        """The types inside this one that are not structs or arrays, each once; or itself."""
+        found: list[Type] = []
+        seen = {self}
+        work = [self]
+        while work:
+            whole = work.pop()
+            if not whole.is_aggregate:
+                found.append(whole)
+            for part in [whole.element] if whole.opcode == Op.TYPE_ARRAY else whole.members:
+                if part not in seen:
+                    seen.add(part)
+                    work.append(part)
+        return found
+
     @property
     def is_pointer(self) -> bool:
         return self.storage >= 0

@@ -39,17 +39,10 @@ def is_resource_struct(candidate: Type) -> bool:
 
 def holds_handle(root: Type) -> bool:
     """Whether this is, or has inside it, a resource or a logical pointer: something that memory cannot hold."""
-    seen = {root}
-    work = [root]
-    while work:
-        part = work.pop()
-        if part.opcode in _HANDLES or (part.is_pointer and part.storage != StorageClass.PHYSICAL_STORAGE_BUFFER):
-            return True
-        for inner in [part.element] if part.opcode == Op.TYPE_ARRAY else part.members:
-            if inner not in seen:
-                seen.add(inner)
-                work.append(inner)
-    return False
+    return any(
+        part.opcode in _HANDLES or (part.is_pointer and part.storage != StorageClass.PHYSICAL_STORAGE_BUFFER)
+        for part in root.leaves()
+    )
 
 
 def parse_pair(text: str, flag: str, form: str) -> tuple[int, int]:

@@ -55,18 +55,7 @@ def can_merge(module: Module, value_type: Type) -> bool:
     """Whether a phi or a select may have this type. A resource may not hide in an aggregate either."""
     if not value_type.is_aggregate:
         return _can_merge_part(module, value_type)
-    seen = {value_type}
-    work = [value_type]
-    while work:
-        whole = work.pop()
-        for part in whole.members or [whole.element]:
-            if not part.is_aggregate:
-                if not _can_merge_part(module, part):
-                    return False
-            elif part not in seen:
-                seen.add(part)
-                work.append(part)
-    return True
+    return all([_can_merge_part(module, part) for part in value_type.leaves()])
 
 
 def _can_merge_part(module: Module, value_type: Type) -> bool:
