@@ -21,7 +21,7 @@ from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.passes.loops.unroll import unroll_marked_loops
 from pellucid.passes.memory.copies import propagate_copies
 from pellucid.passes.memory.locals import locals_of, move_pointers_to
-from pellucid.passes.memory.split import split_aggregates_up_to
+from pellucid.passes.memory.split import split_to_legalize
 from pellucid.passes.memory.to_values import variables_to_values
 from pellucid.passes.scalar.dead_code import remove_dead_code
 from pellucid.passes.scalar.simplify import simplify
@@ -73,7 +73,7 @@ def resolve_local_resources(editor: Editor, function: Function) -> None:
         fix_storage_classes(editor, function)
         propagate_copies(editor, function)
         if any(variable.type.element.is_aggregate for variable in _holders_in(function)):
-            split_aggregates_up_to(editor, function, "0")
+            split_to_legalize(editor, function)
         variables_to_values(editor, function)
         fix_storage_classes(editor, function)
         simplify(editor, function)

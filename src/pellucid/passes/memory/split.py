@@ -16,6 +16,10 @@ _MOST_MEMBERS: Final = 1 << 17
 # Splitting repeats each whole load and store for every member.
 _MOST_COPIED_ELEMENTS: Final = 256
 _MOST_COPIED_SCALARS: Final = 1 << 15
+# Which aggregates to split.
+_WORTHWHILE: Final = 0
+_ALL_THAT_STAY_VALID: Final = 1
+_ALL: Final = 2
 
 
 def split_aggregates(editor: Editor, function: Function) -> None:
@@ -23,17 +27,22 @@ def split_aggregates(editor: Editor, function: Function) -> None:
 
     Debug info: the source variable is described member by member.
     """
-    _split_all(editor, function, _MOST_MEMBERS, False)
+    _split_all(editor, function, _MOST_MEMBERS, _WORTHWHILE)
 
 
 def split_aggregates_up_to(editor: Editor, function: Function, limit: str) -> None:
     """Also splits aggregates that are only moved whole. `limit` bounds the members: 100 if empty, none if 0."""
     if limit and not (limit.isascii() and limit.isdigit()):
         raise UsageError(f"--scalar-replacement takes a number of members, not `{limit}`")
-    _split_all(editor, function, min(int(limit or "100") or _MOST_MEMBERS, _MOST_MEMBERS), True)
+    _split_all(editor, function, min(int(limit or "100") or _MOST_MEMBERS, _MOST_MEMBERS), _ALL_THAT_STAY_VALID)
 
 
-def _split_all(editor: Editor, function: Function, limit: int, is_eager: bool) -> None:
+def split_to_legalize(editor: Editor, function: Function) -> None:
+    """The pointers that this puts into composite instructions are the caller's to fold away."""
+    _split_all(editor, function, _MOST_MEMBERS, _ALL)
+
+
+def _split_all(editor: Editor, function: Function, limit: int, which: int) -> None:
     work = [variable for variable in locals_of(function) if variable.type.element.is_aggregate]
     declared = set(work)
     spare = _MOST_MEMBERS
@@ -42,13 +51,13 @@ def _split_all(editor: Editor, function: Function, limit: int, is_eager: bool) -
         count = variable.type.element.count
         # Members that no access pays for multiply with each level of nesting.
         unpaid = 0 if count <= _MOST_COPIED_ELEMENTS and variable in declared else max(count - variable.use_count, 0)
-        if 0 < count <= limit and unpaid <= spare and _can_split(editor, variable, is_eager):
+        if 0 < count <= limit and unpaid <= spare and _can_split(editor, variable, which):
             spare -= unpaid
             members = _Split(editor, function, variable).run()
             work.extend([member for member in members if member.type.element.is_aggregate])
 
 
-def _can_split(editor: Editor, variable: Instruction, is_eager: bool) -> bool:
+def _can_split(editor: Editor, variable: Instruction, which: int) -> bool:
     drop_copies(editor, variable)
     aggregate = variable.type.element
     if variable.has(Decoration.VOLATILE) or variable.has(Decoration.ALIGNMENT):
@@ -70,13 +79,13 @@ def _can_split(editor: Editor, variable: Instruction, is_eager: bool) -> bool:
             return False
     if is_moved_whole and (_scalars_in(aggregate) > _MOST_COPIED_SCALARS or _is_long_array(aggregate)):
         return False
-    if is_eager:
+    if which == _ALL:
         return True
     module = editor.module
     if is_moved_whole and any(is_variable_pointer(module, part) for part in aggregate.members or [aggregate.element]):
         return False
     # An aggregate that holds resources has to go before the module is legal.
-    return is_indexed or not can_merge(module, aggregate)
+    return is_indexed or which == _ALL_THAT_STAY_VALID or not can_merge(module, aggregate)
 
 
 def _leaves_its_member(pointer: Instruction) -> bool:
