@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pellucid
-from pellucid.cli import batch
+from pellucid.cli import opt
 from pellucid.pipeline.arguments import split_arguments
 from pellucid.pipeline.flags import parse_flags
 from support.shaders import compile_shader
@@ -76,7 +76,7 @@ def test_command_runs(command: str, folder: Path) -> None:
 
 @pytest.mark.parametrize("command", [command for command in commands() if "--scheduler" in command])
 def test_cluster_command_parses(command: str) -> None:
-    given = split_arguments(shlex.split(command)[2:], batch.OPTIONS)
+    given = split_arguments(shlex.split(command)[2:], opt.OPTIONS)
     parse_flags(given.flags)
     assert given.paths
     assert {"--out-dir", "--scheduler"} <= set(given.own)

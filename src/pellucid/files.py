@@ -22,13 +22,11 @@ def read_file(path: str | int, name: str = "the input") -> bytes:
         return bytes(content)
 
 
-def write_file(path: str, data: bytes) -> None:
-    """Replace a regular file in one step, keeping its mode and any symbolic link to it. Raises OSError."""
-    write_files({path: data})
-
-
 def write_files(contents: dict[str, bytes]) -> None:
-    """Write files that belong together: none is replaced until all are written. An OSError names the one at fault."""
+    """Write files that belong together: none is replaced until all are written. An OSError names the one at fault.
+
+    A regular file is replaced in one step, and keeps its mode and any symbolic link to it.
+    """
     staged: dict[str, str] = {}
     path = ""
     try:

@@ -107,6 +107,20 @@ def test_split_debug_names_a_second_folder(tmp_path: Path) -> None:
     assert "DebugSource" in disassemble(read_tree(tmp_path / "debug")["group0/0.spv"])
 
 
+def test_split_debug_writes_both_modules_or_neither(tmp_path: Path) -> None:
+    write_tree(tmp_path, {"in/x.spv": variant(0), "debug/x.spv": b"old", "out/x.spv/in the way": b""})
+    result = run_pellucid("opt", tmp_path / "in", "--out-dir", tmp_path / "out", f"--split-debug={tmp_path / 'debug'}")
+    assert f"cannot write {tmp_path}/out/x.spv: Is a directory" in result.stderr.decode()
+    assert read_tree(tmp_path / "debug") == {"x.spv": b"old"}
+
+
+def test_config_file_may_name_the_output_folder(tmp_path: Path) -> None:
+    source = write_tree(tmp_path / "in", variants(2))
+    (tmp_path / "flags").write_text(f'-O -j 1 --out-dir "{tmp_path}/out"')
+    assert run_pellucid("opt", f"-Oconfig={tmp_path}/flags", source).returncode == 0
+    assert read_tree(tmp_path / "out") == optimized(variants(2))
+
+
 def test_time_report_names_each_module(tmp_path: Path) -> None:
     source = write_tree(tmp_path / "in", variants(2))
     report = run_pellucid("opt", "--compact-ids", "--time-report", source, "--out-dir", tmp_path / "out").stderr
@@ -120,6 +134,8 @@ def test_time_report_names_each_module(tmp_path: Path) -> None:
         (["a", "-j", "0"], "-j takes a whole number of at least 1, not `0`"),
         (["a", "-o", "x"], "-o names one output and --out-dir many"),
         (["a", "--no-such-pass"], "there is no flag --no-such-pass"),
+        (["a", "--struct-packing=S:std140", "--loop-fission=0"], "pellucid-opt: error: --loop-fission takes a"),
+        (["a", "--scalar-replacement=many"], "pellucid-opt: error: --scalar-replacement takes a number"),
         (["a", "--split-debug=out/"], "must differ from the output folder"),
         (["text"], "there is no .spv file in text"),
         ([], "needs files or folders"),
@@ -128,7 +144,7 @@ def test_time_report_names_each_module(tmp_path: Path) -> None:
 def test_refused_before_any_work(tmp_path: Path, arguments: list[str], message: str) -> None:
     write_tree(tmp_path, {"a/x.spv": variant(0), "b/x.spv": variant(1), "text/x.txt": b""})
     paths = {"a", "b", "text"}
-    words = [f"{tmp_path}/{word}" if word in paths else word.replace("=", f"={tmp_path}/") for word in arguments]
+    words = [f"{tmp_path}/{word}" if word in paths else word.replace("=out", f"={tmp_path}/out") for word in arguments]
     result = run_pellucid("opt", "-O", *words, "--out-dir", tmp_path / "out")
     assert result.returncode == 1
     assert message in result.stderr.decode().replace(f"{tmp_path}/", "")

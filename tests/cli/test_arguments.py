@@ -135,3 +135,29 @@ def test_input_that_is_no_module(command: Command, content: bytes, message: str)
     said = command.refusal("-O")
     assert said.startswith("in.spv: error: ")
     assert message in said
+
+
+@pytest.mark.parametrize("option", ["-j4", "--json", "--scheduler=tcp://127.0.0.1:1"])
+def test_batch_option_needs_a_batch(command: Command, option: str) -> None:
+    assert "applies only to a batch" in command.refusal(option)
+
+
+def test_both_modules_cannot_go_to_standard_output(command: Command) -> None:
+    assert command.status("in.spv", "--split-debug=-", "-o", "/dev/stdout") == 1
+    assert "need a file each" in command.said
+
+
+@pytest.mark.parametrize(
+    ("size", "form"),
+    [(4, "0x{:08x},\r\n"), (4, "0X{:X} "), (4, "{:08x}"), (1, "{:02x} "), (1, "0x{:x}, "), (1, "x{:02x}")],
+)
+def test_hexadecimal_text_stands_for_its_module(command: Command, size: int, form: str) -> None:
+    module = Path("in.spv").read_bytes()
+    numbers = [int.from_bytes(module[start : start + size], "little") for start in range(0, len(module), size)]
+    Path("in.txt").write_text("".join(map(form.format, numbers)))
+    assert command.optimize(source="in.txt") == command.optimize()
+
+
+def test_hexadecimal_text_with_something_else_in_it(command: Command) -> None:
+    Path("in.txt").write_text("0x07230203,\n0x00010000 };")
+    assert "found `}`\n  at line 2" in command.refusal(source="in.txt")

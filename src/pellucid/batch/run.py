@@ -12,6 +12,7 @@ from pellucid.batch.chunks import Chunk, Job, make_chunks
 from pellucid.batch.delivery import Answer, ByBytes, ByPath, Delivery
 from pellucid.batch.inputs import Input, find_inputs
 from pellucid.batch.processes import LocalProcesses
+from pellucid.batch.rehearsal import rehearse
 from pellucid.batch.result import BatchResult
 from pellucid.batch.tasks import Written
 from pellucid.errors import PellucidError, UsageError
@@ -36,7 +37,9 @@ def run_batch(
         workers = usable_cores()
     elif workers < 1:
         raise UsageError(f"the number of jobs must be at least 1, not {workers}")
-    out_dirs = _output_folders(out_dir, parse_flags(flags).split_debug_path)
+    plan = parse_flags(flags)
+    rehearse(plan)
+    out_dirs = _output_folders(out_dir, plan.split_debug_path)
     flags = split_arguments(flags, {}).flags  # With config files read in, since a worker may not see them.
     inputs, failures = find_inputs(paths, out_dirs)
     for folder in out_dirs if inputs else []:

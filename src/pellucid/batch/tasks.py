@@ -6,7 +6,7 @@ import sys
 
 from pellucid.batch.inputs import cannot_read
 from pellucid.errors import PellucidError, UsageError, printable_lines
-from pellucid.files import read_file, write_file
+from pellucid.files import read_file, write_files
 from pellucid.hosted import run_hosted
 from pellucid.pipeline.flags import parse_flags
 from pellucid.version import VERSION
@@ -57,16 +57,16 @@ def write_outputs(out_dirs: list[str], name: str, outputs: Outputs) -> Written:
     if isinstance(outputs, PellucidError):
         return outputs
     # The module that ships comes last, so that it never exists without its debug info.
-    for folder, module in zip(reversed(out_dirs), reversed(outputs), strict=True):
-        path = os.path.join(folder, name)
+    files = {os.path.join(folder, name): module for folder, module in zip(out_dirs[::-1], outputs[::-1], strict=True)}
+    try:
         try:
-            try:
-                write_file(path, module)
-            except FileNotFoundError:
+            write_files(files)
+        except FileNotFoundError:
+            for path in files:
                 os.makedirs(os.path.dirname(path), exist_ok=True)
-                write_file(path, module)
-        except OSError as error:
-            return PellucidError(f"cannot write {path}: {error.strerror}")
+            write_files(files)
+    except OSError as error:
+        return PellucidError(f"cannot write {error.filename}: {error.strerror}")
     return len(outputs[0])
 
 

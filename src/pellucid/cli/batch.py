@@ -9,13 +9,10 @@ from pellucid.batch.result import BatchResult
 from pellucid.batch.run import Progress, run_batch, usable_cores
 from pellucid.cli.files import print_output, report_error
 from pellucid.errors import UsageError
-from pellucid.pipeline.arguments import split_arguments
-
-OPTIONS = {"--out-dir": "folder", "-j": "n", "--json": "", "--scheduler": "address", "-o": "file"}
+from pellucid.pipeline.arguments import Arguments
 
 
-def main(arguments: list[str]) -> int:
-    given = split_arguments(arguments, OPTIONS)
+def main(given: Arguments) -> int:
     if "-o" in given.own:
         raise UsageError("-o names one output and --out-dir many", advice="Give only one of the two.")
     if not given.paths or "-" in given.paths:

@@ -3,8 +3,10 @@
 import argparse
 
 from pellucid.cli.files import read_input, report_error, write_output
+from pellucid.cli.main import version_line
 from pellucid.errors import PellucidError
 from pellucid.spirv.disassembler import disassemble
+from pellucid.spirv.text.hexadecimal import from_hexadecimal
 
 
 def main(arguments: list[str]) -> int:
@@ -21,10 +23,11 @@ def main(arguments: list[str]) -> int:
         help="print what does not fit the grammar as OpUnknown. Its ids are plain numbers, so to assemble it again, "
         "use --raw-id here and --preserve-numeric-ids there",
     )
+    parser.add_argument("--version", action="version", version=version_line())
     options = parser.parse_args(arguments)
     try:
         text = disassemble(
-            read_input(options.input),
+            from_hexadecimal(read_input(options.input)),
             raw_ids=options.raw_id,
             header=not options.no_header,
             indent=not options.no_indent,

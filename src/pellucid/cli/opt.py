@@ -17,6 +17,7 @@ from pellucid.pipeline.runner import run_plan
 
 COMMAND: Final = "pellucid-opt"
 INTERRUPTED: Final = 130
+OPTIONS: Final = {"-o": "file", "--out-dir": "folder", "-j": "n", "--json": "", "--scheduler": "address"}
 
 
 def run(arguments: list[str] | None = None) -> int:
@@ -36,10 +37,10 @@ def main(arguments: list[str]) -> int:
     try:
         if _print_information(arguments):
             return 0
-        if _is_batch(arguments):
-            status: int = __import__("pellucid.cli.batch", fromlist=["main"]).main(arguments)
+        given = split_arguments(arguments, OPTIONS)
+        if "--out-dir" in given.own:
+            status: int = __import__("pellucid.cli.batch", fromlist=["main"]).main(given)
             return status
-        given = split_arguments(arguments, {"-o": "file"})
         plan = parse_flags(given.flags)
         source = only_input(given)
         target = _output_path(given, plan)
@@ -88,13 +89,20 @@ def _print_information(arguments: list[str]) -> bool:
 
 
 def _output_path(given: Arguments, plan: Plan) -> str:
+    for option in given.own:
+        if option != "-o":
+            raise UsageError(f"{option} applies only to a batch", "", "Leave it out, or give --out-dir in place of -o.")
     if "-o" not in given.own:
         advice = "Name the output with `-o FILE`, or `-o -` for standard output. --help lists the flags."
         raise UsageError("-o is required", "", advice)
     target = given.own["-o"]
-    if plan.split_debug_path and os.path.realpath(plan.split_debug_path) == os.path.realpath(target):
+    if plan.split_debug_path and _real_output(plan.split_debug_path) == _real_output(target):
         raise UsageError(f"--split-debug and -o both name `{target}`", "", "The two modules need a file each.")
     return target
+
+
+def _real_output(path: str) -> str:
+    return os.path.realpath("/dev/stdout" if path == "-" else path)
 
 
 def _optimize(source: str, target: str, plan: Plan) -> None:
