@@ -65,3 +65,13 @@ def test_error_leaves_the_output_alone(tmp_path: Path, command: str, content: by
     assert result.stderr.decode().startswith(f"{source}: error: ")
     assert message in result.stderr.decode()
     assert output.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("command", ["as", "dis"])
+def test_version_of_a_text_command(command: str) -> None:
+    assert run_pellucid(command, "--version").stdout == run_pellucid("--version").stdout
+
+
+def test_dis_takes_hexadecimal_text(tmp_path: Path) -> None:
+    (tmp_path / "in.txt").write_text("07230203 00010000 0 1 0 00020011 00000001\n")
+    assert run_pellucid("dis", "--no-header", "--no-indent", tmp_path / "in.txt").stdout == b"OpCapability Shader\n"

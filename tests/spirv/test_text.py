@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pellucid.spirv import grammar
-from pellucid.spirv.assembler import assemble
+from pellucid.spirv.assembler import LATER_NAMES, assemble
 from pellucid.spirv.disassembler import disassemble
 from pellucid.spirv.environments import ENVIRONMENTS
 from pellucid.spirv.grammar import Definition, Operand
@@ -80,6 +80,15 @@ def test_every_instruction() -> None:
     ]
     assert len(lines) > 900
     assert_like_the_tools(PRELUDE + "".join(lines))
+
+
+@pytest.mark.parametrize("name", LATER_NAMES)
+def test_later_name_assembles(name: str) -> None:
+    definition = grammar.core_instructions().by_name.get(LATER_NAMES[name])
+    text = PRELUDE + (
+        sample_instruction(definition, name, definition.operands) if definition else f"OpCapability {name}"
+    )
+    assert assemble(text, "spv1.6") == tools.assemble(text, "spv1.6")
 
 
 def enumerant_samples(kind: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import argparse
 
 from pellucid.cli.files import read_input, report_error, write_output
+from pellucid.cli.main import version_line
 from pellucid.errors import InvalidModuleError, PellucidError
 from pellucid.spirv.assembler import assemble
 from pellucid.spirv.words import MAGIC
@@ -19,6 +20,7 @@ def main(arguments: list[str]) -> int:
         help="such as spv1.3 or vulkan1.2; it sets the version (default: that of a `; Version:` header, or 1.6)",
     )
     parser.add_argument("--preserve-numeric-ids", action="store_true", help="let an id such as %%7 keep its number")
+    parser.add_argument("--version", action="version", version=version_line())
     options = parser.parse_args(arguments)
     try:
         text = decode(read_input(options.input))

@@ -20,6 +20,18 @@ from pellucid.spirv.words import MAGIC, MOST_WORDS, text_to_words, to_bytes
 GENERATOR: Final = 7 << 16
 HALF_WORD: Final = NumberType(16)
 VERSION_COMMENT: Final = re.compile(r"(?:\s*;[^\r\n]*[\r\n])*?\s*; Version: (1\.[0-6])\b")
+# What spirv-dis 2026.4 prints for entries that have an older name in our grammar.
+LATER_NAMES: Final = {
+    "OpControlBarrierArriveEXT": "OpControlBarrierArriveINTEL",
+    "OpControlBarrierWaitEXT": "OpControlBarrierWaitINTEL",
+    "OpCooperativeMatrixConvertUseEXT": "OpCooperativeMatrixConvertNV",
+    "OpCooperativeMatrixPerElementOpEXT": "OpCooperativeMatrixPerElementOpNV",
+    "OpCooperativeMatrixReduceEXT": "OpCooperativeMatrixReduceNV",
+    "CooperativeMatrixPerElementOperationsEXT": "CooperativeMatrixPerElementOperationsNV",
+    "CooperativeMatrixReductionsEXT": "CooperativeMatrixReductionsNV",
+    "RayTracingOpacityMicromapKHR": "RayTracingOpacityMicromapEXT",
+    "SplitBarrierEXT": "SplitBarrierINTEL",
+}
 
 
 def assemble(text: str, target_environment: str = "", preserve_numeric_ids: bool = False) -> bytes:
@@ -180,7 +192,7 @@ def parse_enumerants(table: Table, token: str) -> int:
 
 
 def look_up(table: Table, name: str, expected: str) -> Definition:
-    definition = table.by_name.get(name)
+    definition = table.by_name.get(name) or table.by_name.get(LATER_NAMES.get(name, ""))
     if definition is None:
         similar = difflib.get_close_matches(name, table.by_name, 1, 0.8)
         hint = f"; did you mean {similar[0]}?" if similar else ""
