@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pellucid.cli.files import read_input, write_output
+from pellucid.cli.files import print_output, read_input, write_output
 from pellucid.errors import PellucidError
 
 
@@ -82,3 +82,8 @@ def test_closed_pipe_ends_silently() -> None:
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 141
+
+
+def test_name_that_is_not_utf_8_can_be_printed(capfd: pytest.CaptureFixture[str]) -> None:
+    print_output(os.fsdecode(b"caf\xe9.spv: holds"))
+    assert capfd.readouterr().out == "caf\\udce9.spv: holds"

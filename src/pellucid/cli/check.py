@@ -75,7 +75,9 @@ def main(arguments: list[str]) -> int:
         else:
             names_steps = parse_flags([flag for flag in given.flags if not flag.startswith("--stop-after")]).steps
             findings = check_promises(judge, given.flags if names_steps else ["-O", *given.flags])
-    except PellucidError as error:
+    except (PellucidError, MemoryError) as raised:
+        # Running out of memory must not end with the status of a fault.
+        error = raised if isinstance(raised, PellucidError) else PellucidError("out of memory")
         report_error(blamed, error)
         if options.json:
             print_output(json.dumps({"status": STATUS_NAMES[CANNOT_JUDGE], "error": error.cause}) + "\n")

@@ -34,7 +34,8 @@ def write_outputs(contents: dict[str, bytes]) -> None:
 
 
 def print_output(text: str) -> None:
-    write_output("-", text.encode())
+    """A path, or a string of a module, can hold bytes that are not UTF-8. They are shown as escapes."""
+    write_output("-", text.encode("utf-8", "backslashreplace"))
 
 
 def report_error(name: str, error: PellucidError) -> None:
