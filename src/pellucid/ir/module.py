@@ -147,16 +147,16 @@ class Module:
         return made
 
     def get_type(self, opcode: int, operands: list[Instruction]) -> Type:
-        """The undecorated type with these operands."""
+        """The type with these operands. If there may be several, the undecorated one."""
         key = _key(opcode, operands)
         found = self._types.get(key)
-        if found is None or found.annotations or found.erased or _key(found.opcode, found.operands) != key:
+        if found is None or _is_distinct(found) or found.erased or _key(found.opcode, found.operands) != key:
             found = self._types[key] = self.new_type(opcode, operands)
         return found
 
     def register_type(self, declared: Type) -> None:
         """Lets `get_type` find a type that was read, or whose operands were changed."""
-        if not declared.annotations and declared.opcode != Op.TYPE_STRUCT:
+        if not _is_distinct(declared) and declared.opcode != Op.TYPE_STRUCT:
             self._types.setdefault(_key(declared.opcode, declared.operands), declared)
 
     def void_type(self) -> Type:
@@ -255,6 +255,13 @@ class Module:
         constant.tracks_uses = False
         self.globals.append(constant)
         return constant
+
+
+def _is_distinct(declared: Type) -> bool:
+    """Only aggregates and pointers may be declared twice, so a decoration sets no other type apart."""
+    if not declared.annotations:
+        return False
+    return declared.is_aggregate or declared.is_pointer or declared.opcode == Op.TYPE_RUNTIME_ARRAY
 
 
 def _key(opcode: int, operands: list[Instruction]) -> tuple[int, ...]:
