@@ -1,5 +1,6 @@
 """What the page says about variables, lines, diffs and sources."""
 
+import random
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from pellucid.report.graph import NODE_HEIGHT, NODE_WIDTH, lay_out
 from pellucid.report.history import History
 from pellucid.report.listing import list_module
 from pellucid.report.losses import vanished_lines, variable_fates
+from pellucid.report.matching import RowMatcher
 from pellucid.report.sources import source_files
 from pellucid.spirv.text.names import Names
 from support.shaders import compile_shader
@@ -99,3 +101,23 @@ def test_graph_has_every_edge_and_no_overlap() -> None:
             assert 0 < node.x < graph.width
             for other in graph.nodes[:index]:
                 assert abs(node.x - other.x) > NODE_WIDTH or abs(node.y - other.y) > NODE_HEIGHT
+
+
+def test_diff_turns_the_old_rows_into_the_new() -> None:
+    choose = random.Random(1)
+    for _ in range(500):
+        old, new = (choose.choices("aaabcdefgh", k=choose.randrange(12)) for _ in range(2))
+        steps = RowMatcher(old, new).get_opcodes()
+        assert [row for _, start, end, _, _ in steps for row in old[start:end]] == old
+        assert [row for kind, a, b, c, d in steps for row in (old[a:b] if kind == "equal" else new[c:d])] == new
+
+
+def test_diff_of_a_long_function_keeps_every_unchanged_row() -> None:
+    new = [row for number in range(20_000) for row in (f"%{number} = OpLabel", "OpReturn")]
+    old = [row for number in range(20_000) for row in (f"%{number} = OpLabel", f"OpStore %x %{number}", "OpReturn")]
+    assert sum(block.size for block in RowMatcher(old, new).get_matching_blocks()) == len(new)
+
+
+def test_each_step_is_printed_once(capsys: pytest.CaptureFixture[str]) -> None:
+    history_of("--compact-ids --print-all")
+    assert capsys.readouterr().err.count("; IR after last pass") == 1

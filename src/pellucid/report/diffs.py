@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
 from pellucid.report.listing import Row, Section
+from pellucid.report.matching import RowMatcher
 
 MOST_ROWS = 6000  # For one pass. Nobody reads more, and the page has to stay quick.
 CONTEXT = 2
@@ -57,7 +57,7 @@ def _without_ids(sections: dict[int, Section]) -> str:
 
 
 def _hunks(old: list[Row], new: list[Row]) -> Iterator[list[tuple[str, Row]]]:
-    matcher = SequenceMatcher(None, [row.text for row in old], [row.text for row in new])
+    matcher = RowMatcher([row.text for row in old], [row.text for row in new])
     for group in matcher.get_grouped_opcodes(CONTEXT):
         rows: list[tuple[str, Row]] = []
         for kind, old_start, old_end, new_start, new_end in group:

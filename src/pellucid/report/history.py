@@ -1,5 +1,6 @@
 """Runs a plan and keeps what the module looked like after each step."""
 
+from copy import copy
 from dataclasses import dataclass
 
 from pellucid.debuginfo.reader import read_module
@@ -12,7 +13,9 @@ from pellucid.pipeline.timing import count_instructions
 from pellucid.report.diffs import Diff, compare
 from pellucid.report.listing import Place, Section, list_module
 from pellucid.report.visibility import Catalogue, Stop, find_stops
+from pellucid.spirv.opcodes import Op
 from pellucid.spirv.text.names import Names
+from pellucid.spirv.words import HEADER_WORDS, to_words
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,13 @@ class History:
         self._names = Names()
         self._id_epoch = 0
         self._sections: dict[int, Section] = {}
+        self._content: list[int] = []
         # Writing a module uses up ids, so the result comes from a run that nobody watches.
         self.outcome: Outcome = run_plan(data, plan)
         self.result = self.outcome.debug_module or self.outcome.module
-        run_plan(data, plan, self._observe)
+        quiet = copy(plan)
+        quiet.prints_each_step = quiet.validates = quiet.validates_each_step = False
+        run_plan(data, quiet, self._observe)
         if plan.debug_level != "full":
             name = f"--debug-info={plan.debug_level}"
             stops = find_stops(read_module(self.result), self.catalogue)
@@ -46,14 +52,24 @@ class History:
         data = write_module(editor.module, editor.options)
         if editor.module.id_epoch != self._id_epoch:
             self._id_epoch, self._names = editor.module.id_epoch, Names()
-        sections = list_module(data, self._names)
-        self.stages.append(
-            Stage(
-                "input" if step is None else step.label,
-                "The module as it was read." if step is None else step.entry.summary,
-                count_instructions(editor.module),
-                find_stops(read_module(data), self.catalogue),
-                Diff() if step is None else compare(self._sections, sections),
-            )
-        )
-        self._sections = sections
+        content = _content_of(data)
+        if content == self._content:
+            stops, diff = self.stages[-1].stops, Diff()
+        else:
+            sections = list_module(data, self._names)
+            stops = find_stops(read_module(data), self.catalogue)
+            diff = Diff() if step is None else compare(self._sections, sections)
+            self._content, self._sections = content, sections
+        name, summary = ("input", "The module as it was read.") if step is None else (step.label, step.entry.summary)
+        self.stages.append(Stage(name, summary, count_instructions(editor.module), stops, diff))
+
+
+def _content_of(data: bytes) -> list[int]:
+    """The words without the bound and the results of extended instructions: each writing gives lines new ids."""
+    words = to_words(data)[HEADER_WORDS:]
+    start = 0
+    while start < len(words):
+        if words[start] & 0xFFFF == Op.EXT_INST:
+            words[start + 2] = 0
+        start += words[start] >> 16
+    return words

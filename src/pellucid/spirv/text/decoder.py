@@ -62,7 +62,14 @@ class Decoder:
         while index < len(words):
             if queue.is_empty():
                 raise ValueError(f"the instruction has {len(words)} words, but its operands end after {index}")
-            index = self.add_operand(line, queue.take(), queue, words, index)
+            operand = queue.take()
+            if operand.is_id and operand.is_repeated:
+                # Most of a module with debug info is such lists, which are worth taking whole.
+                if 0 in words[index:]:
+                    raise ValueError("an id is 0")
+                line.operands.extend(words[index:])
+                break
+            index = self.add_operand(line, operand, queue, words, index)
         if queue.missing():
             raise ValueError(f"the instruction ends before its {queue.missing()}")
         self.declarations.note(definition, words)
