@@ -36,6 +36,8 @@ OpExecutionMode %main LocalSize 1 1 1
 %inner = DebugLexicalBlock %source %n2 %n0 %outer
 %callee = DebugFunction %name %type %source %n8 %n0 %unit %name %n0 %n8
 %from_2 = DebugInlinedAt %n2 %outer
+%from_1 = DebugInlinedAt %n1 %outer
+%from_unit = DebugInlinedAt %n2 %unit
 %from_3 = DebugInlinedAt %n3 %outer
 %x = DebugLocalVariable %name %none %source %n1 %n0 %outer %n0
 %plain = DebugExpression
@@ -130,6 +132,20 @@ def test_faults(original: str, optimized: str, expected: list[tuple[str, int, li
     verdict = compare(module(original), module(optimized), [1])
     assert verdict.followed_invocations == 1
     assert [(fault.kind, fault.line and fault.line.number, fault.models) for fault in verdict.faults] == expected
+
+
+@pytest.mark.parametrize(
+    ("location", "site"),
+    [("DebugScope %unit | stop 2", "%from_unit"), ("DebugFunctionDefinition %outer %main | DebugNoScope", "%from_1")],
+)
+def test_a_call_outside_any_function_scope_matches_its_inlined_copy(location: str, site: str) -> None:
+    original = (
+        f"{location} | %call = OpFunctionCall %void %called | OpReturn | OpFunctionEnd"
+        "| %called = OpFunction %void None %signature | %start = OpLabel | DebugScope %callee | stop 9"
+    )
+    verdict = compare(module(original), module(f"{location} | DebugScope %callee {site} | stop 9"), [1])
+    assert verdict.followed_invocations == 1
+    assert verdict.faults == []
 
 
 def test_shares() -> None:

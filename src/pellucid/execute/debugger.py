@@ -106,7 +106,7 @@ class Session:
             self._frames[len(self._invocation.calls) :] = [{}]
         if len(self._calls) != len(self._invocation.calls):
             self._calls = [all_points[call][-1] for call, _ in self._invocation.calls]
-            self._stack = tuple(line for call in self._calls for line in _call_lines(call))
+            self._stack = tuple(line for call in self._calls for line in self._program.locations.call_lines(call))
             self._last = None
         for instruction, step in segment.instructions:
             for point in all_points[instruction]:
@@ -190,13 +190,6 @@ class Session:
                         index, offset = _member_at(program, part, start - address)
                         path, address, part = (*path, index), address + offset, part.member(index)
                     self._assign(frame, identity, path, self._debugger.values.gatherer(part)(self._registers, address))
-
-
-def _call_lines(call: Point) -> tuple[int, ...]:
-    """A call without a line counts as on the first of its scope, which is what inliners write."""
-    scope = call.scope
-    own = call.line.number if call.line else scope.lexical.line if scope else 0
-    return (*(scope.call.lines if scope and scope.call else ()), own)
 
 
 def _member_at(program: Program, composite: Type, offset: int) -> tuple[int, int]:

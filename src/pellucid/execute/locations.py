@@ -112,6 +112,8 @@ class Locations:
         self._uses_literals = False
         self._lexicals: dict[int, Lexical] = {}
         self._calls: dict[int, InlinedCall] = {}
+        self._first_lines: dict[int, int] = {}  # Of each function, by its start.
+        self._declared_lines: dict[int, int] = {}  # The same by its id, in the set that names functions up front.
         self._source_text: dict[str, str] = {}
         self._source_lines: dict[str, list[str]] = {}
         self._last_file = ""
@@ -134,6 +136,12 @@ class Locations:
 
     def line_of(self, instruction: Instruction) -> SourceLine | None:
         return self.points[instruction][-1].line if instruction in self.points else None
+
+    def call_lines(self, call: Point) -> tuple[int, ...]:
+        """A call without a line counts as on the first of its scope or function, which is what inliners write."""
+        scope = call.scope
+        first = scope.lexical.line if scope else self._first_lines[call.function_start]
+        return (*(scope.call.lines if scope and scope.call else ()), call.line.number if call.line else first)
 
     def text_of(self, line: SourceLine) -> str:
         """Empty unless the module embeds its source."""
@@ -176,6 +184,7 @@ class Locations:
                 self._sets[operands[0]] = name == OPENCL_SET
         elif opcode == Op.FUNCTION:
             self._function_start = start
+            self._first_lines[start] = self._declared_lines.get(operands[1], 0)
         elif opcode == Op.FUNCTION_END:
             self._line = self._leaked_line = self._scope = None
             self._pending, self._homeless = [], []
@@ -208,13 +217,20 @@ class Locations:
         if opcode == Debug.FUNCTION:
             name, line = self.strings.get(operands[Operand.NAME], ""), self.number(operands[Operand.LINE])
             self._lexicals[result] = Lexical(None, name, line, (name, line))
+            if self._uses_literals:
+                self._declared_lines[operands[Operand.OPENCL_FUNCTION]] = line
         elif opcode == Debug.LEXICAL_BLOCK and (parent := self._lexicals.get(operands[3])):
             line = self.number(operands[1])
             signature = (*parent.function.signature, len(parent.chain), line, self.number(operands[2]))
             self._lexicals[result] = Lexical(parent, parent.function_name, line, signature)
         elif opcode == Debug.LEXICAL_BLOCK_DISCRIMINATOR and operands[2] in self._lexicals:
             self._lexicals[result] = self._lexicals[operands[2]]
-        elif opcode == Debug.INLINED_AT and (scope := self._scope_from(operands[1:])):
+        elif opcode == Debug.FUNCTION_DEFINITION and operands[0] in self._lexicals:
+            self._first_lines[self._function_start] = self._lexicals[operands[0]].line
+        elif opcode == Debug.INLINED_AT:
+            # A global's initializer calls from the compilation unit, which is no function.
+            outer = self._calls.get(operands[2]) if len(operands) > 2 else None
+            scope = Scope(self._lexicals.get(operands[1]) or Lexical(None, "", 0, ()), outer)
             self._calls[result] = InlinedCall(self.number(operands[0]), scope)
         elif opcode in (Debug.LOCAL_VARIABLE, Debug.GLOBAL_VARIABLE):
             self._meet_variable(opcode == Debug.GLOBAL_VARIABLE, result, operands)

@@ -42,7 +42,9 @@ def stack_text(stop: Stop) -> str:
     for point in [*stop.calls, stop.point]:
         if point.scope:
             calls = point.scope.call.calls if point.scope.call else []
-            frames += [f"{call.scope.lexical.function_name}:{call.line}" for call in calls]
+            frames += [
+                f"{call.scope.lexical.function_name}:{call.line}" for call in calls if call.scope.lexical.signature
+            ]
             line = f":{point.line.number}" if point.line and point is not stop.point else ""
             frames.append(point.scope.lexical.function_name + line)
     return " > ".join(frames)
