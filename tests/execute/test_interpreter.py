@@ -102,6 +102,47 @@ def test_subgroup_operations_agree_with_lavapipe() -> None:
     assert output_of(interpret(module, Inputs(subgroup_size=expected[0]))) == expected
 
 
+def test_subgroups_meet_in_the_same_turn_of_nested_loops() -> None:
+    module = compute("""
+        uint count(uint times) {
+            uint sum = 0u;
+            for (uint turn = 0u; turn < times; turn++) if ((word >> turn & 1u) == 0u) sum = sum * 5u + subgroupAdd(id);
+            return sum;
+        }
+        void main() {
+            uint sum = 0u;
+            for (uint outer = 0u; outer < 3u; outer++) {
+                if ((word >> outer & 16u) == 0u) continue;
+                for (uint inner = 0u; inner < (word >> 8 & 3u); inner++) sum = sum * 3u + count(inner + (id & 3u));
+                if ((word >> outer & 4096u) == 0u) sum += subgroupAdd(sum);
+            }
+            put(0, gl_SubgroupSize); put(1, sum);
+        }""")
+    expected = run_compute(module).output
+    assert output_of(interpret(module, Inputs(subgroup_size=expected[0]))) == expected
+
+
+def test_narrow_and_wide_types_in_scalar_layout_agree_with_lavapipe() -> None:
+    module = compute("""#extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_scalar_block_layout : require
+        #extension GL_EXT_shader_atomic_int64 : require
+        struct Item { u8vec3 bytes; i16vec3 shorts; f16vec2 halves; int64_t wide; mat2x3 turns[2]; };
+        layout(set = 0, binding = 2, scalar, row_major) buffer Items { uint64_t largest; uint8_t tag; Item items[]; };
+        void main() {
+            Item item = items[id];
+            put(0, item.bytes.z); put(1, int(item.shorts.y)); put(2, item.wide >> 40); put(3, items.length());
+            item.bytes += uint8_t(200); item.shorts >>= int16_t(3); item.wide *= item.wide;
+            item.halves = f16vec2(id, 0.3);
+            items[id + 64u] = item;
+            items[id].turns[1][id & 1u] = vec3(id, 1, 2);
+            atomicMax(largest, uint64_t(item.wide));
+        }""")
+    expected = run_compute(module, buffers={(0, 2): seeded_words(5)})
+    device = interpret(module, Inputs(buffers={Binding(0, 2): packed(seeded_words(5))}))
+    assert output_of(device) == expected.output
+    assert device.buffers[Binding(0, 2)].data == packed(expected.buffers[0, 2])
+
+
 def test_layouts_constants_and_workgroups_agree_with_lavapipe() -> None:
     module = compute("""
         struct Light { vec3 place; float range; mat2 turn; };
@@ -163,6 +204,9 @@ def test_an_endless_loop_hits_the_limit() -> None:
 def test_what_cannot_be_run_is_named() -> None:
     with pytest.raises(CannotRunError, match="cannot run InterpolateAtCentroid"):
         draw("layout(location = 0) in vec4 tint; void main() { color = interpolateAtCentroid(tint); }")
+    with pytest.raises(CannotRunError, match="cannot run OpVariable"):
+        draw("""struct Material { sampler2D map; }; uniform Material material;
+            void main() { color = texture(material.map, vec2(0)); }""")
     with pytest.raises(CannotRunError, match="cannot run a MeshEXT shader"):
         interpret(compile_shader(ROOT / "tests/shaders/shapes/payload_copy.mesh"))
 
@@ -209,6 +253,11 @@ def test_a_demoted_fragment_helps_its_quad_and_a_killed_one_does_not() -> None:
             "vec4(textureSize(image, 1), textureQueryLevels(image), textureQueryLod(image, gl_FragCoord.xy).y)",
             "vec4(4, 4, 4, 3)",
         ),
+        (
+            "2D",
+            "textureGatherOffsets(image, vec2(0.125), ivec2[](ivec2(3, 1), ivec2(0), ivec2(-1, 2), ivec2(0)), 2).xxzz",
+            "vec2(texelFetch(image, ivec2(3, 1), 0).z, texelFetch(image, ivec2(7, 2), 0).z).xxyy",
+        ),
         ("2DArray", "textureLod(image, vec3(0.0625, 0.0625, 0.8), 0.0)", "texelFetch(image, ivec3(0, 0, 1), 0)"),
         ("3D", "textureLod(image, vec3(0.5, 1.5, 2.5) / 8.0, 0.0)", "texelFetch(image, ivec3(0, 1, 2), 0)"),
         (
@@ -223,6 +272,36 @@ def test_sampling(kind: str, sampled: str, expected: str) -> None:
     text = f"layout(binding = 0) uniform sampler{kind} image; void main() {{ color = %s; }}"
     for first, second in zip(draw(text % sampled), draw(text % expected)):
         assert first == pytest.approx(second)
+
+
+def test_a_binding_read_as_another_kind_of_image_is_undefined() -> None:
+    color = draw("""layout(binding = 0) uniform sampler2D flat_image;
+        layout(binding = 0) uniform samplerCube cube;
+        void main() { color = vec4(texture(flat_image, vec2(0.5)).xy, texture(cube, vec3(0, 0, 1)).xy); }""")[0]
+    assert color
+    assert [math.isnan(each) for each in color] == [False, False, True, True]
+
+
+def test_a_flat_member_is_the_same_across_a_quad() -> None:
+    color = draw("""layout(location = 0) in Block { flat float level; float slope; };
+        void main() { color = vec4(dFdx(level), dFdx(slope), 0, 0); }""")[0]
+    assert color
+    assert [each == 0.0 for each in color[:2]] == [True, False]
+
+
+def test_demotion_shows_in_the_built_in() -> None:
+    colors = draw("""#extension GL_EXT_demote_to_helper_invocation : enable
+        void main() { if (gl_FragCoord.x < 1.0) demote; color = vec4(dFdxFine(float(gl_HelperInvocation))); }""")
+    assert colors[1] == [-1.0] * 4
+
+
+def test_a_constant_that_cannot_be_run_is_named_with_its_type() -> None:
+    module = compute("""#extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        #define Matrix coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA>
+        void main() { Matrix ones = Matrix(1.0); }""")
+    with pytest.raises(CannotRunError, match="cannot run OpConstantComposite of OpTypeCooperativeMatrixKHR"):
+        interpret(module)
 
 
 def test_storage_images_and_their_atomics() -> None:

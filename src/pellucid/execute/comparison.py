@@ -12,7 +12,7 @@ from pellucid.execute.interface import Stage
 from pellucid.execute.machine import StepLimitError, run
 from pellucid.execute.program import CannotRunError, Program
 from pellucid.execute.results import compare_results
-from pellucid.execute.state import Device, Invocation
+from pellucid.execute.state import UNDEFINED_BRANCH, Device, Invocation
 from pellucid.execute.stops import StopJudge
 from pellucid.execute.verdict import IN_FILE_ORDER, INVALID_OUTPUT, WRONG_RESULT, WRONG_VALUE, Fault, Verdict
 from pellucid.ir.nodes import Instruction
@@ -121,11 +121,16 @@ class Judge:
         chosen = {number for number, session in reference.sessions.items() if not session.is_cut_short}
         try:
             device, sessions = _follow(code, debugger, inputs, chosen, is_original=False)
+            runs = [device]
+            if UNDEFINED_BRANCH in device.misdeeds:
+                # Such a branch is harmless if both ways do the same, as after unswitching on a test that never ran.
+                runs.append(run(code, replace(inputs, takes_unlikely_branches=True)))
         except StepLimitError as error:
             message = f"{error.cause} ({error.place}), but the original takes {reference.device.steps:,}"
             verdict.add(Fault(WRONG_RESULT, message, seed=inputs.seed))
             return
-        compare_results(reference.device, device, verdict, allows_rounding)
+        for each in runs:
+            compare_results(reference.device, each, verdict, allows_rounding)
         for number, session in sessions.items():
             judge = StopJudge(self._debugger, debugger, verdict, allows_rounding, inputs.seed, number)
             judge.judge(reference.sessions[number], session)

@@ -1,6 +1,7 @@
 """Cuts functions into segments, and compiles each when control first reaches it."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Final
 
 from pellucid.analysis.calls import callee_of, is_non_semantic
@@ -8,11 +9,11 @@ from pellucid.analysis.flow import instructions_of
 from pellucid.execute import images, memory
 from pellucid.execute.arithmetic import compile_pure
 from pellucid.execute.program import Program, Registers, Step
-from pellucid.execute.state import Segment
+from pellucid.execute.state import UNDEFINED_BRANCH, Invocation, Segment
 from pellucid.execute.subgroups import compile_meeting, is_meeting
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.semantics.evaluation import can_evaluate
-from pellucid.spirv.enums import ExecutionScope
+from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionScope
 from pellucid.spirv.opcodes import Op
 
 Leave = Callable[[Registers], Segment | None]
@@ -28,10 +29,12 @@ class Code:
     def __init__(self, program: Program) -> None:
         self.program = program
         everything = [instruction for function in program.module.functions for instruction in instructions_of(function)]
+        # In structured order, which is the order in which invocations reconverge.
         self._positions = {instruction: position for position, instruction in enumerate(everything)}
         self._segments: dict[Instruction, Segment] = {}
-        # Invocations that work together must also go round their loops together.
-        self._keeps_in_step = any(map(is_meeting, everything))
+        # Invocations meet only in the same turn of a loop.
+        self._counts_turns = any(map(_waits_at, everything))
+        self._loops_around = cache(self._find_loops)
 
     def start_of(self, function: Function) -> Segment:
         first = function.blocks[0].first if function.blocks else None
@@ -45,21 +48,32 @@ class Code:
             return False
         return bool(self.program.constant(instruction.operands[0]) != ExecutionScope.SUBGROUP)
 
+    def progress(self, invocation: Invocation, segment: Segment) -> tuple[int, ...]:
+        """Sorts invocations by how far they have come: through calls, turns of loops, and then instructions."""
+        place: list[int] = []
+        for instruction in (*[call for call, _ in invocation.calls], segment.first):
+            for header, position in self._loops_around(instruction.parent):
+                place += position, invocation.turns.get(header, 0)
+            place.append(self._positions[instruction])
+        return tuple(place)
+
+    def _find_loops(self, block: Block) -> list[tuple[Block, int]]:
+        """The header of each, outermost first, and where it starts."""
+        loops = []
+        header = block.loop
+        while header and header.first:
+            loops.append((header, self._positions[header.first]))
+            header = header.construct and header.construct.loop
+        return loops[::-1]
+
     def _segment(self, first: Instruction) -> Segment:
         segment = self._segments.get(first)
         if segment is None:
-            segment = self._segments[first] = Segment(first, self._positions[first], lambda _: self._compile(first))
-            segment.waits = self._waits_at(first)
+            segment = self._segments[first] = Segment(first, lambda _: self._compile(first))
+            segment.waits = _waits_at(first)
             if is_meeting(first):
                 segment.meeting = compile_meeting(self.program, first)
         return segment
-
-    def _waits_at(self, instruction: Instruction) -> bool:
-        if instruction.opcode == Op.CONTROL_BARRIER or is_meeting(instruction):
-            return True
-        block = instruction.parent
-        is_last = self._keeps_in_step and instruction.next is None
-        return is_last and any(successor.index <= block.index for successor in block.successors)
 
     def _compile(self, first: Instruction) -> Segment:
         """Returns a twin of the segment that does not wait again, for the invocation that found it empty."""
@@ -72,14 +86,14 @@ class Code:
                 leave = self._leave(instruction)
                 break
             instructions.append((instruction, self._step(instruction)))
-            if self._waits_at(following):
+            if _waits_at(following):
                 leave = _go_to(self._segment(following))
                 break
             instruction = following
         segment = self._segments[first]
         segment.instructions, segment.leave = instructions, leave
         segment.steps = [step for _, step in instructions if step]
-        return Segment(first, segment.position, leave, instructions, segment.steps)
+        return Segment(first, leave, instructions, segment.steps)
 
     def _step(self, instruction: Instruction) -> Step | None:
         opcode, program = instruction.opcode, self.program
@@ -87,10 +101,10 @@ class Code:
             return _COMPILERS[opcode](program, instruction)
         if can_evaluate(opcode) or opcode in _ON_POINTERS:
             return compile_pure(program, instruction)
-        if opcode in _WITHOUT_EFFECT or self._waits_at(instruction) or is_non_semantic(instruction):
+        if opcode in _WITHOUT_EFFECT or _waits_at(instruction) or is_non_semantic(instruction):
             return None
         if opcode == Op.DEMOTE_TO_HELPER_INVOCATION:
-            return _discard
+            return _demotion(program)
         if opcode == Op.IS_HELPER_INVOCATION_EXT:
             result = program.slot(instruction)
             return lambda registers: registers.__setitem__(result, int(registers[0].is_discarded))
@@ -115,10 +129,13 @@ class Code:
     def _edge(self, block: Block, successor: Block) -> Leave:
         assert successor.first is not None
         target, phis = self._segment(successor.first), successor.phis()
-        if not phis:
-            return _go_to(target)
-        index = successor.predecessor_index(block)
-        return self._transfer(phis, [phi.operands[index] for phi in phis], target)
+        leave = _go_to(target)
+        if phis:
+            index = successor.predecessor_index(block)
+            leave = self._transfer(phis, [phi.operands[index] for phi in phis], target)
+        if self._counts_turns and successor.continue_target:
+            return _counting_turns(successor, successor.index <= block.index, leave)
+        return leave
 
     def _transfer(self, receivers: list[Instruction], values: list[Instruction], target: Segment) -> Leave:
         results, sources = list(map(self.program.slot, receivers)), list(map(self.program.slot, values))
@@ -141,8 +158,8 @@ class Code:
         def leave(registers: Registers) -> Segment | None:
             value = registers[selector]
             if value < 0:
-                registers[0].device.misbehave(branch, "branches on an undefined value")
-                value = ~value
+                registers[0].device.misbehave(branch, UNDEFINED_BRANCH)
+                value = ~value ^ registers[0].device.inputs.takes_unlikely_branches
             return cases.get(value, default)(registers)
 
         return leave
@@ -177,8 +194,38 @@ class Code:
         return leave
 
 
+def _waits_at(instruction: Instruction) -> bool:
+    """Nothing else makes an invocation wait, so reshaping control flow leaves the order of atomics as it was."""
+    return instruction.opcode == Op.CONTROL_BARRIER or is_meeting(instruction)
+
+
+def _counting_turns(header: Block, is_back_edge: bool, leave: Leave) -> Leave:
+    def count(registers: Registers) -> Segment | None:
+        turns = registers[0].turns
+        turns[header] = turns.get(header, 0) + 1 if is_back_edge else 0
+        return leave(registers)
+
+    return count
+
+
 def _go_to(target: Segment) -> Leave:
     return lambda _: target
+
+
+def _demotion(program: Program) -> Step:
+    variables = program.module.variables()
+    flags = [
+        program.constant(each)
+        for each in variables
+        if each.decoration(Decoration.BUILT_IN) == BuiltIn.HELPER_INVOCATION
+    ]
+
+    def step(registers: Registers) -> None:
+        _discard(registers)
+        for address in flags:
+            registers[address] = 1
+
+    return step
 
 
 def _discard(registers: Registers) -> None:

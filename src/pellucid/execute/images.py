@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from pellucid.execute.program import BUFFER_SHIFT, Program, Registers, Step
+from pellucid.execute.state import Device
 from pellucid.execute.textures import CUBE_FACES, Image, ImageShape, Texel, cube_face, on_cube_face
 from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled
 from pellucid.ir.nodes import Instruction, Type
@@ -38,14 +39,14 @@ class Access:
         image_type = operands[0].type
         self.shape = ImageShape.of(image_type.element if image_type.is_pointer else image_type)
         mask, rest = (operands[fixed].number, operands[fixed + 1 :]) if len(operands) > fixed else (0, [])
-        if mask & (ImageOperands.CONST_OFFSETS | ImageOperands.OFFSETS):
-            raise program.refuse(instruction, "with an offset for each texel")
         if self.shape.scalar.width > 32 or self.shape.dim > Dim.SUBPASS_DATA:
             raise program.refuse(instruction, "on this kind of image")
         self.optional: dict[int, list[Instruction]] = {}
         for kind, count in _OPERAND_COUNTS.items():
             if mask & kind:
                 self.optional[kind], rest = rest[:count], rest[count:]
+        if mask & ImageOperands.OFFSETS:
+            self.optional[ImageOperands.CONST_OFFSETS] = rest[-1:]
         if instruction.opcode == Op.IMAGE_TEXEL_POINTER and self.shape.is_multisampled:
             self.optional[ImageOperands.SAMPLE] = [self.extra]
         used = [self.coordinate, *(each for group in self.optional.values() for each in group)]
@@ -69,6 +70,13 @@ class Access:
     def offset(self, registers: Registers) -> list[int]:
         given = self.optional.get(ImageOperands.CONST_OFFSET) or self.optional.get(ImageOperands.OFFSET)
         return self.numbers(registers, given[0]) if given else [0, 0, 0]
+
+    def gather_offsets(self, registers: Registers) -> list[list[int]]:
+        """One for each of the four texels, or none."""
+        given = self.optional.get(ImageOperands.CONST_OFFSETS)
+        if not given:
+            return []
+        return [_numbers(each, given[0].type.element) for each in registers[self.program.slots[given[0]]]]
 
     def find_texel(self, registers: Registers, image: Image) -> tuple[int, int | None]:
         """The level, and the index in it, that integer coordinates name."""
@@ -108,7 +116,12 @@ def _resize(bits: int, scalar: Type, width: int, new_width: int) -> int:
 
 
 def _image(registers: Registers, handle: int) -> Image | None:
-    return registers[0].device.image(handle) if handle > 0 else None
+    """None too where a binding is declared with several types, as bindless arrays are, and holds another."""
+    if handle <= 0:
+        return None
+    device: Device = registers[0].device
+    image = device.image(handle)
+    return image if image.shape.fits(ImageShape.of(device.program.resources[handle - 1][1])) else None
 
 
 def _same_handle(program: Program, instruction: Instruction) -> Step:
@@ -145,6 +158,8 @@ def _write(program: Program, instruction: Instruction) -> Step:
 
 
 def _texel_pointer(program: Program, instruction: Instruction) -> Step:
+    if instruction.type.element.is_vector:
+        raise program.refuse(instruction, "to a vector")
     result, access = program.slot(instruction), Access(program, instruction, 3)
 
     def step(registers: Registers) -> None:
@@ -238,11 +253,20 @@ class Sampling:
         return float(detail + access.option(registers, ImageOperands.BIAS))
 
     def _texels(
-        self, registers: Registers, image: Image, position: list[float], layer: int, level: int, is_linear: bool
+        self,
+        registers: Registers,
+        image: Image,
+        position: list[float],
+        layer: int,
+        level: int,
+        is_linear: bool,
+        offset: list[int] | None = None,
     ) -> list[tuple[float, Texel]]:
         access = self.access
         clamps = registers[0].device.inputs.clamps_to_edge or image.shape.dim == Dim.CUBE
-        found = image.footprint(position, access.offset(registers), layer, level, is_linear=is_linear, clamps=clamps)
+        found = image.footprint(
+            position, offset or access.offset(registers), layer, level, is_linear=is_linear, clamps=clamps
+        )
         if self.opcode not in _COMPARING:
             return list(found)
         reference = access.numbers(registers, access.extra)[0] / self._divisor(
@@ -254,8 +278,11 @@ class Sampling:
         ]
 
     def _gather(self, registers: Registers, image: Image, position: list[float], layer: int) -> Texel:
-        texels = self._texels(registers, image, position, layer, 0, is_linear=True)
         component = 0 if self.opcode in _COMPARING else self.access.numbers(registers, self.access.extra)[0] & 3
+        if offsets := self.access.gather_offsets(registers):
+            footprints = [self._texels(registers, image, position, layer, 0, True, offset) for offset in offsets]
+            return [footprint[0][1][component] for footprint in footprints]
+        texels = self._texels(registers, image, position, layer, 0, is_linear=True)
         return [texels[index][1][component] for index in _GATHER_ORDER]
 
     def _filter(self, registers: Registers, image: Image, position: list[float], layer: int, level: float) -> Texel:

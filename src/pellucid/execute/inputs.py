@@ -31,6 +31,7 @@ class Inputs:
     subgroup_size: int = 32
     filters_linearly: bool = True
     clamps_to_edge: bool = False
+    takes_unlikely_branches: bool = False  # On an undefined value.
     step_limit: int = DEFAULT_STEP_LIMIT
     pointees: dict[int, tuple[Program, Type]] = field(default_factory=dict)  # Of the addresses that were made up.
 

@@ -8,7 +8,7 @@ from pellucid.execute.images import pixel_of
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.program import CannotRunError, Program
 from pellucid.execute.state import Invocation, Output
-from pellucid.ir.nodes import Instruction, Type
+from pellucid.ir.nodes import Type
 from pellucid.semantics.conversions import split_bits
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass
@@ -27,12 +27,13 @@ _ZERO: Final = [
 class Scalar(NamedTuple):
     """One scalar of an interface variable. `built_in` is -1 where it has a location."""
 
-    variable: Instruction
+    is_flat: bool
     address: int
     type: Type
     built_in: int
     location: int
     component: int
+    blend_source: int
 
 
 class Stage:
@@ -65,7 +66,7 @@ class Stage:
                 bits = float_to_bits(number, scalar.type.width) if scalar.type.is_float else number
             else:
                 # A quad lies in one primitive, and only floats are interpolated.
-                is_flat = is_fragment and (scalar.variable.has(Decoration.FLAT) or not scalar.type.is_float)
+                is_flat = is_fragment and (scalar.is_flat or not scalar.type.is_float)
                 owner = invocation.index & ~3 if is_flat else invocation.index
                 generator = self._inputs.random(scalar.built_in, scalar.location, scalar.component, owner)
                 bits = self._inputs.scalar(generator, scalar.type)
@@ -75,7 +76,7 @@ class Stage:
         found: dict[str, Output] = {}
         for scalar in self._output_scalars:
             name = f"location {scalar.location}" if scalar.built_in < 0 else enumerant_name("BuiltIn", scalar.built_in)
-            if scalar.variable.decoration(Decoration.INDEX) > 0:
+            if scalar.blend_source > 0:
                 name += ", index 1"
             found.setdefault(name, {})[scalar.component] = invocation.registers[scalar.address], scalar.type
         return found
@@ -86,6 +87,7 @@ class Stage:
                 continue
             pointee, address = variable.type.element, self._program.constant(variable)
             location = max(variable.decoration(Decoration.LOCATION), 0)
+            source = variable.decoration(Decoration.INDEX)
             parts = [(variable, -1, pointee)]
             if pointee.opcode == Op.TYPE_STRUCT:
                 parts = [(pointee, index, member) for index, member in enumerate(pointee.members)]
@@ -94,9 +96,11 @@ class Stage:
                 if owner.annotation(Decoration.LOCATION, member):
                     location = owner.decoration(Decoration.LOCATION, member)
                 first = max(owner.decoration(Decoration.COMPONENT, member), 0)
+                is_flat = variable.has(Decoration.FLAT) or owner.annotation(Decoration.FLAT, member) is not None
                 for row in [list(self._program.leaf_types(part))] if built_in >= 0 else self._rows(part):
                     for component, leaf in enumerate(row, first):
-                        yield Scalar(variable, address, leaf, built_in, location if built_in < 0 else -1, component)
+                        place = location if built_in < 0 else -1
+                        yield Scalar(is_flat, address, leaf, built_in, place, component, source)
                         address += 1
                     location += 2 if len(row) > 2 and row[0].width == 64 else 1
 

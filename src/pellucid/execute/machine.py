@@ -60,9 +60,7 @@ def _hindmost(code: Code, subgroup: list[Invocation]) -> list[Invocation]:
     for invocation in subgroup:
         segment = invocation.segment
         if segment and not code.is_barrier(segment.first):
-            # A call lies just before the segment that it returns to.
-            place = (*[following.position - 1 for _, following in invocation.calls], segment.position)
-            waiting.setdefault(place, []).append(invocation)
+            waiting.setdefault(code.progress(invocation, segment), []).append(invocation)
     return waiting[min(waiting)] if waiting else []
 
 

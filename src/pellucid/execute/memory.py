@@ -17,7 +17,7 @@ from pellucid.execute.buffers import (
     stride_of,
 )
 from pellucid.execute.program import BUFFER_SHIFT, BUFFER_STORAGE, Program, Registers, Step, is_composite
-from pellucid.execute.state import Device
+from pellucid.execute.state import STRAY_READ, Device
 from pellucid.execute.undefined import UNDEFINED, scalars_of, spoiled
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.values import to_signed
@@ -126,7 +126,11 @@ def _loader(program: Program, instruction: Instruction, position: int) -> Callab
 
     def load(registers: Registers) -> Any:
         address = registers[slot]
-        return read(registers, address) if address > 0 else program.filled(pointer.element, UNDEFINED)
+        if address > 0:
+            return read(registers, address)
+        if pointer.storage == StorageClass.PHYSICAL_STORAGE_BUFFER:
+            registers[0].device.misbehave(instruction, STRAY_READ)
+        return program.filled(pointer.element, UNDEFINED)
 
     return load
 

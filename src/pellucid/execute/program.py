@@ -112,7 +112,8 @@ class Program:
 
     def slot(self, value: Instruction) -> int:
         if value not in self.slots or (value.block is None and self._is_unknown_global(value)):
-            raise self.refuse(value)
+            is_opaque = not (is_composite(value.type) or value.type.is_scalar or value.type.is_pointer)
+            raise self.refuse(value, f"of {opcode_name(value.type.opcode)}" if is_opaque else "")
         return self.slots[value]
 
     def constant(self, value: Instruction) -> Any:
@@ -234,6 +235,8 @@ class Program:
         is_shared = storage == StorageClass.WORKGROUP and not pointee.has(Decoration.BLOCK)
         if not is_shared and storage not in OWN_STORAGE:
             return None
+        if storage == StorageClass.UNIFORM_CONSTANT and _innermost(pointee).opcode == Op.TYPE_STRUCT:
+            return None  # Its members have no bindings.
         memory = self.shared if is_shared else self.registers
         address = len(memory)
         if storage == StorageClass.UNIFORM_CONSTANT and not _innermost(pointee).scalar.is_scalar:

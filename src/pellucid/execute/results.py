@@ -7,7 +7,7 @@ from pellucid.execute.agreement import agrees
 from pellucid.execute.buffers import Buffer, byte_size
 from pellucid.execute.locations import SourceLine
 from pellucid.execute.presentation import scalar_text
-from pellucid.execute.state import Device
+from pellucid.execute.state import UNDEFINED_BRANCH, Device
 from pellucid.execute.undefined import UNDEFINED
 from pellucid.execute.verdict import WRONG_RESULT, Fault, Verdict
 from pellucid.ir.nodes import Type
@@ -39,16 +39,30 @@ def compare_results(original: Device, other: Device, verdict: Verdict, allows_ro
                 verdict.add(
                     Fault(WRONG_RESULT, message, pair.line, pair.subject, expected, actual, "", seed, pair.invocation)
                 )
+    for what, instruction in other.misdeeds.items():
+        if what != UNDEFINED_BRANCH and what not in original.misdeeds:
+            line = other.program.locations.line_of(instruction)
+            place = "" if line else f" {other.program.place_of(instruction)}"
+            message = f"the optimized module {what}{place}, but the original does not"
+            verdict.add(Fault(WRONG_RESULT, message, line, what, seed=original.inputs.seed))
 
 
 def _in_buffers(original: Device, other: Device) -> Iterator[Pair]:
     for binding in sorted(original.buffers.keys() | other.buffers.keys()):
         first, second = (run.buffers.get(binding) or Buffer(run.inputs.buffers[binding]) for run in (original, other))
         subject = f"buffer {binding}"
-        for offset, write in sorted((second.written | first.written).items()):
+        writes = sorted((second.written | first.written).items())
+        for offset, write in writes:
             line = (original if offset in first.written else other).program.locations.line_of(write.instruction)
             expected, actual = (buffer.read(offset, byte_size(write.scalar)) for buffer in (first, second))
             yield Pair(subject, f" at byte {offset}", write.scalar, expected, actual, line, write.invocation)
+        if first.data != second.data or second.undefined:
+            # Where a narrow store and a wide one start at the same byte, only one of them is listed.
+            seen = {offset + each for offset, write in writes for each in range(byte_size(write.scalar))}
+            changed = {offset for offset, (one, two) in enumerate(zip(first.data, second.data)) if one != two}
+            for offset in sorted((changed | second.undefined) - seen):
+                byte = original.program.module.integer_type(8, False)
+                yield Pair(subject, f" at byte {offset}", byte, first.read(offset, 1), second.read(offset, 1))
 
 
 def _in_images(original: Device, other: Device) -> Iterator[Pair]:

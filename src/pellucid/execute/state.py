@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Final, Protocol
 
 from pellucid.execute.buffers import Buffer
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.program import ADDRESSED, Binding, Program, Registers, Step
 from pellucid.execute.textures import Image
-from pellucid.ir.nodes import Instruction, Type
+from pellucid.ir.nodes import Block, Instruction, Type
 
 # An instruction that several invocations execute together. It gets the registers of each, in order.
 Meeting = Callable[[list[Registers]], None]
 # One location of a stage's outputs, or one built-in: the bits and the type of each component.
 Output = dict[int, tuple[int, Type]]
+
+UNDEFINED_BRANCH: Final = "branches on an undefined value"
+STRAY_READ: Final = "reads through a buffer address that is null or undefined"
 
 
 class Device:
@@ -28,7 +31,13 @@ class Device:
         self.outputs: list[dict[str, Output] | None] = []  # By invocation; None for a discarded fragment.
         self.invocations = 0
         self.steps = 0
-        self.undefined_behaviour = ""  # The first, with its place. Any result is allowed after it.
+        self.misdeeds: dict[str, Instruction] = {}  # Each kind of undefined behaviour, and where it first happened.
+
+    @property
+    def undefined_behaviour(self) -> str:
+        """The first after which any result is allowed. Seeded addresses are often null, so reading one is let pass."""
+        found = (f"{what} {self.program.place_of(at)}" for what, at in self.misdeeds.items() if what != STRAY_READ)
+        return next(found, "")
 
     def buffer(self, number: int, is_addressed: bool = False) -> Buffer:
         """`number` is the part of a pointer above the offset."""
@@ -44,8 +53,7 @@ class Device:
         return self.images[binding]
 
     def misbehave(self, instruction: Instruction, what: str) -> None:
-        if not self.undefined_behaviour:
-            self.undefined_behaviour = f"{what} {self.program.place_of(instruction)}"
+        self.misdeeds.setdefault(what, instruction)
 
 
 @dataclass(eq=False)
@@ -53,7 +61,6 @@ class Segment:
     """Instructions that run without a break: a block, or its part between calls and meetings."""
 
     first: Instruction
-    position: int  # In structured order, which is the order in which invocations reconverge.
     leave: "Callable[[Registers], Segment | None]"  # Until it is compiled, this compiles it.
     instructions: list[tuple[Instruction, Step | None]] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
@@ -75,5 +82,6 @@ class Invocation:
         self.registers[0] = self
         self.segment: Segment | None = start
         self.calls: list[tuple[Instruction, Segment]] = []  # Each with the segment to return to.
+        self.turns: dict[Block, int] = {}  # How often it has gone round each loop, by header, since entering it.
         self.is_discarded = False  # A fragment that goes on after this is a helper, and writes nothing.
         self.watcher: Watcher | None = None

@@ -37,6 +37,10 @@ class ImageShape:
         dim, _, arrayed, multisampled, sampled = (operand.number for operand in image_type.operands[1:6])
         return ImageShape(image_type.element, dim, bool(arrayed), bool(multisampled), sampled == 2)
 
+    def fits(self, other: "ImageShape") -> bool:
+        """Whether the same coordinates serve both."""
+        return (self.dim, self.is_arrayed, self.is_multisampled) == (other.dim, other.is_arrayed, other.is_multisampled)
+
     @property
     def axes(self) -> int:
         return {Dim.DIM_1D: 1, Dim.BUFFER: 1, Dim.DIM_3D: 3}.get(self.dim, 2)
