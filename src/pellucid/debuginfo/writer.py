@@ -139,6 +139,8 @@ class DebugWriter(Writer):
             if scope is None or scope.site is not None:
                 line = None
             scope = self._outermost
+            if line is not None and display is not None and self._is_reachable and not display.is_settled(scope):
+                self._catch_up(display, scope)
         if scope is not self._scope and (scope is not None or line is not None):
             self._set_scope(scope)
         elif self._block_is_bare and self._scope is None and scope is None:
