@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from pellucid.debuginfo.meetings import find_meetings
 from pellucid.debuginfo.metadata import Metadata, parent_scope
+from pellucid.debuginfo.opcodes import Operand
 from pellucid.debuginfo.slots import IN_MEMORY, IN_SLOT, UNAVAILABLE, Assignments, Change, Slot
 from pellucid.ir.debug import CallSite, Scope
 from pellucid.ir.nodes import Block, Instruction
@@ -36,6 +37,7 @@ class Shown:
         self.instances: dict[CallSite | None, Slot] = {}
         self.is_declared = False  # It only ever lives in memory, so DebugDeclare says it all.
         self.is_stated = False
+        self.namesake: Shown | None = None  # The first of several with this name and line, such as a global's frames.
         self.view: View | None = None
 
 
@@ -80,6 +82,7 @@ class Display:
         self._visible: list[Pane] = []  # From the scope last asked about, outermost first.
         self._woken: list[Pane] = []  # Those of them whose queues have filled since.
         self._loops_passed = 0
+        self._followers: dict[tuple[Shown, Instruction], View] = {}  # The namesake last declared on each memory.
         self._settled: Scope | None = None  # Nothing visible from here has changed since the last look.
         for variable, slot in assignments.variables.items():
             lexical = variable.scope.lexical
@@ -94,9 +97,14 @@ class Display:
         for pane in self._panes.values():
             pane.outer = self._pane_around(self._enclosing(pane.lexical))
         self._find_copies_with_code()
+        firsts: dict[tuple[Instruction, int], Shown] = {}
         for pane in self._panes.values():
             for shown in pane.variables.values():
                 shown.is_declared = self._lives_in_memory(shown)
+                operands = shown.declaration.operands
+                first = firsts.setdefault((operands[Operand.NAME], operands[Operand.LINE].number), shown)
+                if first is not shown:
+                    first.namesake = shown.namesake = first
 
     def _enclosing(self, lexical: Instruction) -> Instruction | None:
         functions = self._debug.functions_of_scopes
@@ -157,6 +165,10 @@ class Display:
         self._path.append(block)
         self._applied.append([])
         self._stated.append([])
+        if self._followers and block.continue_target is not None:
+            for view in self._followers.values():
+                self._doubt(view)
+            self._followers = {}
         meetings = self._meetings[block.index]
         if meetings:
             if any(source.index >= block.index for source in block.predecessors):
@@ -174,8 +186,11 @@ class Display:
             change.slot.binding = change.previous
             self._wake(change.slot)
         for view in self._stated.pop():
-            view.certain = False
-            self._enqueue(view)
+            self._doubt(view)
+
+    def _doubt(self, view: View) -> None:
+        view.certain = False
+        self._enqueue(view)
 
     def apply(self, changes: list[Change]) -> None:
         for change in changes:
@@ -305,6 +320,13 @@ class Display:
         view.shown.is_stated = True
         _override(view)
         view.believed = binding
+        namesake = view.shown.namesake
+        if namesake is not None and binding.opcode == IN_MEMORY:
+            # A debugger that knows variables by name and line shows stores only in the one declared last.
+            before = self._followers.get((namesake, binding))
+            if before is not None and before is not view:
+                self._doubt(before)
+            self._followers[namesake, binding] = view
 
 
 def _watch(slot: Slot, view: View) -> Instruction:
