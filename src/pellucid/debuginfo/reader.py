@@ -38,6 +38,8 @@ class DebugReader(Reader):
         self._sites: dict[Instruction, CallSite] = {}
         self._variables: dict[tuple[Instruction, CallSite | None], Variable] = {}
         self._adopted: dict[Instruction, Instruction] = {}  # Locals of the compilation unit, and their true scopes.
+        self._locals: dict[tuple[int, ...], Instruction] = {}  # By `_identity`.
+        self._originals: dict[Instruction, Instruction] = {}  # Of the adopted locals that repeat another.
         self._records: list[Record] = []
         # Records whose variable's function is not yet open, by that function, with their declarations.
         self._waiting: dict[Instruction, list[tuple[Record, Instruction]]] = {}
@@ -152,6 +154,8 @@ class DebugReader(Reader):
             parent = parent_scope(node)
             if parent is not None and parent in debug.functions_of_scopes:
                 debug.functions_of_scopes[node] = debug.functions_of_scopes[parent]
+        elif opcode == Debug.LOCAL_VARIABLE:
+            self._locals.setdefault(_identity(node, node.operands[Operand.PARENT]), node)
         elif opcode == Debug.GLOBAL_VARIABLE:
             debug.described_globals.setdefault(node.operands[Operand.GLOBAL_MEMORY], []).append(node)
             debug.has_variables = True
@@ -223,6 +227,11 @@ class DebugReader(Reader):
         if home is None and scope is not None and scope.lexical in functions:
             self._adopted[declaration] = scope.lexical
             home = functions[scope.lexical]
+            if declaration.opcode == Debug.LOCAL_VARIABLE:
+                # Slang describes a local anew for each copy of a function that it specializes or inlines.
+                identity = _identity(declaration, scope.lexical)
+                self._originals[declaration] = self._locals.setdefault(identity, declaration)
+        declaration = self._originals.get(declaration, declaration)
         frame: Scope | None = scope
         while frame is not None and functions.get(frame.lexical) is not home:
             frame = None if frame.site is None else frame.site.scope
@@ -263,3 +272,7 @@ class DebugReader(Reader):
         self._waiting = {}
         self._variables = {}
         self._records = []
+
+
+def _identity(local: Instruction, lexical: Instruction) -> tuple[int, ...]:
+    return (lexical.serial, *[operand.serial for operand in local.operands[: Operand.PARENT]])

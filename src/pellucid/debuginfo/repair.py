@@ -43,20 +43,28 @@ def separate_memory_from_values(records: list[Record]) -> None:
         ):
             declarations.setdefault(record.variable, []).append(record)
     for variable, group in declarations.items():
-        memory = group[0].value
-        if memory is None or memory.opcode != Op.VARIABLE or memory.block is None:
+        memories = list({record.value: None for record in group if record.value is not None})
+        if any(record.value is None or record.path for record in group):
             continue
-        if any(record.value is not memory or record.path for record in group):
+        if any(memory.opcode != Op.VARIABLE or memory.block is None for memory in memories):
+            continue
+        # Each copy of an unrolled loop backs the variable anew. Memory that the code reads may serve others too.
+        if len(memories) > 1 and not all(_is_only_stored_to(memory) for memory in memories):
             continue
         for record in group:
+            memory = record.value
             record.is_memory = False
             record.line = None
-            if len(memory.operands) > 1:
-                record.value = memory.operands[1]
-            else:
-                record.variable = record.value = None  # It says nothing any more.
-        for access in accesses_of(memory):
-            _record_write(variable, memory, access)
+            record.value = memory.operands[1] if memory is not None and len(memory.operands) > 1 else None
+            if record.value is None and len(memories) == 1:
+                record.variable = None  # It says nothing any more.
+        for memory in memories:
+            for access in accesses_of(memory):
+                _record_write(variable, memory, access)
+
+
+def _is_only_stored_to(memory: Instruction) -> bool:
+    return all(access.opcode == Op.STORE for access in accesses_of(memory))
 
 
 def _record_write(variable: Variable, memory: Instruction, access: Instruction) -> None:
