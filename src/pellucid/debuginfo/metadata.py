@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.debuginfo.opcodes import DEREF, Debug, Operand
 from pellucid.hints import Final
-from pellucid.ir.debug import CallSite
+from pellucid.ir.debug import SCOPE_LINE, CallSite
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
 from pellucid.spirv.opcodes import Op
@@ -81,7 +81,8 @@ class Metadata:
         written = None if outer is None else outer.written
         for inner in reversed(missing):
             lexical = inner.scope.lexical
-            operands = [self.number(inner.line_number or first_line(lexical)), lexical]
+            line_number = first_line(lexical) if inner.line_number == SCOPE_LINE else inner.line_number
+            operands = [self.number(line_number), lexical]
             written = inner.written = self.add(Debug.INLINED_AT, operands if written is None else [*operands, written])
         assert written is not None
         return written

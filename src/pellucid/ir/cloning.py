@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.debug import CallSite, Record, Scope, Variable, append_record, current, records_before
+from pellucid.ir.debug import SCOPE_LINE, CallSite, Record, Scope, Variable, append_record, current, records_before
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo, add_use
 from pellucid.ir.pointers import is_access_chain
@@ -26,11 +26,12 @@ class Cloner:
         self._copies_function = True
         debug = self.editor.module.debug
         scope = call.scope
+        line_number = call.line.number if call.line is not None else 0 if scope is None else SCOPE_LINE
         outermost = self.target.debug_function
         if outermost is not None and (scope is None or scope.lexical not in debug.functions_of_scopes):
             scope = debug.scope_for(outermost, None)
         if scope is not None:
-            self._site = CallSite(0 if call.line is None else call.line.number, scope)
+            self._site = CallSite(line_number, scope)
         self._inlines = scope is not None
 
     def substitute(self, original: Instruction, value: Instruction) -> None:

@@ -5,8 +5,11 @@ Nothing here is an instruction of a function or a use of a value, so no pass can
 
 from __future__ import annotations
 
+from pellucid.hints import Final
 from pellucid.ir.nodes import Instruction
 from pellucid.spirv.opcodes import Op
+
+SCOPE_LINE: Final = -1  # Stands for the first line of a call's scope.
 
 
 class Line:
@@ -37,7 +40,7 @@ class CallSite:
     """One inlined call, and the scope where it stood."""
 
     def __init__(self, line_number: int, scope: Scope) -> None:
-        self.line_number = line_number  # 0 stands for the line of the scope itself.
+        self.line_number = line_number  # 0 if unknown, or SCOPE_LINE.
         self.scope = scope
         self.scopes: dict[Instruction, Scope] = {}
         self.written: Instruction | None = None  # Its DebugInlinedAt.
