@@ -93,3 +93,22 @@ def test_constants_and_values_convert_both_ways() -> None:
     assert value_of(constant_of(MODULE, struct, value)) == value
     assert value_of(MODULE.null(struct)) == [0, [[0, 0], [0, 0]]]
     assert value_of(MODULE.composite(vector, [MODULE.scalar(INT, 1), MODULE.undefined(INT)])) is None
+
+
+PAIR = MODULE.vector_type(FLOAT, 2)
+SQUARE = MODULE.get_type(Op.TYPE_MATRIX, [PAIR, MODULE.literal(2)])
+
+
+@pytest.mark.parametrize(
+    ("opcode", "result_type", "types", "values"),
+    [
+        (Op.F_ADD, SQUARE, [SQUARE, SQUARE], [[[0, 0], [0, 0]]] * 2),
+        (Glsl.UNPACK_HALF2X16, PAIR, [PAIR], [[0, 0]]),
+        (Glsl.CROSS, PAIR, [PAIR, PAIR], [[0, 0]] * 2),
+        (Glsl.N_MIN, FLOAT, [FLOAT, MODULE.float_type(64)], [0, 1 << 62]),
+        (Op.MATRIX_TIMES_VECTOR, PAIR, [SQUARE, FLOAT], [[[0, 0], [0, 0]], 0]),
+        (Op.I_ADD_CARRY, INT, [INT, INT], [1, 1]),
+    ],
+)
+def test_an_instruction_whose_types_do_not_fit_is_not_evaluated(opcode, result_type, types, values) -> None:
+    assert evaluate(opcode, result_type, types, values, Caveats()) is None

@@ -48,6 +48,8 @@ def type_fault(instruction: Instruction, function: Function | None) -> str:
         return _product_fault(instruction)
     if opcode >= GLSL_BASE:
         return _library_fault(instruction)
+    if opcode == Op.COPY_LOGICAL:
+        return "" if _is_alike(instruction.operands[0].type, instruction.type) else _disagrees(instruction, 0)
     if opcode >= Op.PHI and function is not None:
         return _control_fault(instruction, function)
     return ""
@@ -122,6 +124,8 @@ def _library_fault(instruction: Instruction) -> str:
     opcode = instruction.opcode
     result = instruction.type
     if Glsl.ROUND <= opcode <= Glsl.INVERSE_SQRT or Glsl.F_MIN <= opcode <= Glsl.FMA:
+        if not result.scalar.is_scalar:
+            return _unless_extension_type(result)
         for index in range(len(instruction.operands)):
             given = instruction.operands[index].type
             if given.count != result.count or given.width != result.width or given.is_integer != result.is_integer:

@@ -6,7 +6,7 @@ An instruction that the table does not know has every effect, so it stays where 
 from __future__ import annotations
 
 from pellucid.hints import Final
-from pellucid.ir.nodes import Instruction, Pseudo, Type, as_type
+from pellucid.ir.nodes import Instruction, Pseudo, Type
 from pellucid.ir.pointers import is_access_chain, root_of
 from pellucid.spirv.enums import BuiltIn, Decoration, ImageOperands, MemoryAccess, StorageClass
 from pellucid.spirv.layout import instruction_class
@@ -150,7 +150,7 @@ def is_memory_marked(pointer: Instruction, decoration: int) -> bool:
             pointer = pointer.operands[0]
         elif pointer.opcode not in _UNTYPED_CHAINS:
             return False
-        elif not is_own and _has_marked_member(as_type(pointer.operands[0]), decoration):
+        elif not is_own and _has_marked_member(pointer.operands[0].type, decoration):
             return True
         else:
             pointer = pointer.operands[1]

@@ -10,6 +10,7 @@ from pellucid.semantics.float_lanes import float_lane, float_test, split_float
 from pellucid.semantics.floats import Arithmetic, is_finite
 from pellucid.semantics.geometry import evaluate_on_matrices, evaluate_on_vectors
 from pellucid.semantics.integer_lanes import integer_lane
+from pellucid.semantics.shapes import are_one_float_type, fit_lane_by_lane, fit_signature
 from pellucid.semantics.values import Caveats, Value, as_bits, from_lanes, lanes_of, mask_of, to_signed
 from pellucid.semantics.wide_integers import extended_arithmetic, integer_dot
 from pellucid.spirv.opcodes import Glsl, Op
@@ -68,6 +69,7 @@ def _families() -> dict[int, int]:
 
 
 _FAMILIES: Final = _families()
+_ON_FLOATS: Final = {Family.FLOAT, Family.FLOAT_TEST, Family.VECTOR, Family.MATRIX, Family.PACK, Family.SPLIT}
 
 
 def family_of(opcode: int) -> int:
@@ -98,9 +100,11 @@ def evaluate(
     """
     notes = Caveats() if caveats is None else caveats
     family = family_of(opcode)
+    if not _is_well_typed(family, opcode, result_type, operand_types):
+        return None
     if family == Family.REARRANGEMENT:
         result = rearrange(opcode, result_type, operand_values, notes)
-    elif family == Family.NONE or not _is_numeric(operand_types[0]):
+    elif not _is_numeric(operand_types[0]):
         return None
     elif family == Family.SPLIT:
         result = _split(opcode, result_type, operand_values[0], notes)
@@ -113,6 +117,14 @@ def evaluate(
     else:
         result = _on_whole_values(family, opcode, result_type, operand_types, operand_values, notes)
     return None if caveats is None and (notes.undefined or notes.varies) else result
+
+
+def _is_well_typed(family: int, opcode: int, result: Type, operands: list[Type]) -> bool:
+    if family == Family.NONE or (family in _ON_FLOATS and not are_one_float_type(opcode, result, operands)):
+        return False
+    if family <= Family.CONVERSION:
+        return fit_lane_by_lane(result, operands)
+    return fit_signature(opcode, result, operands)
 
 
 def _is_numeric(candidate: Type) -> bool:
