@@ -15,7 +15,12 @@ from pellucid.errors import InternalError, InvalidModuleError, UnsupportedError
 
 MOST_CPU_SECONDS = 5
 # The specification forbids these, but spirv-val lets some cases through.
-MISSED_BY_SPIRV_VAL = ("parameters, but its type has", "is a continue target outside its loop")
+MISSED_BY_SPIRV_VAL = (
+    "parameters, but its type has",
+    "is a continue target outside its loop",
+    "belongs to another function",
+    "a merge block, which it cannot be",
+)
 MOST_BYTES = 1 << 30
 
 
