@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import pellucid
+from pellucid.batch.inputs import find_inputs
 from support.batches import read_tree, variant, variants, write_tree
 from support.shaders import PROGRAMS, compile_shader
 
@@ -124,3 +125,16 @@ def test_script_needs_no_main_guard(tmp_path: Path) -> None:
     script.write_text("import pellucid, sys\nprint(pellucid.optimize_files(sys.argv[1], sys.argv[2]).written)\n")
     result = subprocess.run([sys.executable, script, source, tmp_path / "out"], capture_output=True)
     assert (result.stdout, result.stderr) == (b"1\n", b"")
+
+
+def test_list_of_inputs_holds_a_long_folder_name_once(tmp_path: Path) -> None:
+    folder = tmp_path / ("long" * 50)
+    write_tree(folder / "in", {f"{number}.spv": b"" for number in range(1000)})
+    tracemalloc.start()
+    try:
+        inputs, _ = find_inputs([str(folder / "in")], [str(folder / "out")])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(inputs) == 1000
+    assert peak < 300 * len(inputs)

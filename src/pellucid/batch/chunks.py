@@ -45,10 +45,14 @@ def _jobs(inputs: Iterable[Input]) -> Iterator[Job]:
         if len(candidates) == 1:
             yield candidates
             continue
-        jobs: dict[bytes | str, Job] = {}
+        # All of a batch can have one size, so a list is made only for a file that has copies.
+        firsts: dict[bytes | str, Input] = {}
+        copies: dict[Input, list[Input]] = {}
         for item in candidates:
-            jobs.setdefault(_content_key(item.path), []).append(item)
-        yield from jobs.values()
+            first = firsts.setdefault(_content_key(item.path), item)
+            if first is not item:
+                copies.setdefault(first, []).append(item)
+        yield from ([first, *copies.get(first, [])] for first in firsts.values())
 
 
 def _content_key(path: str) -> bytes | str:

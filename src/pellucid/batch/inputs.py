@@ -12,15 +12,19 @@ IGNORES_CASE = sys.platform in ("darwin", "win32")
 
 
 class Input:
-    """A file, with the path that its output has under an output folder. A batch holds all of these at once."""
+    """A file. `name` is its path under its root, and under an output folder. A batch holds all of these at once."""
 
-    __slots__ = ("is_overwritten", "name", "path", "size")
+    __slots__ = ("is_overwritten", "name", "root", "size")
 
     def __init__(self, path: str, name: str, size: int) -> None:
-        self.path = path
+        self.root = sys.intern(path.removesuffix(name))
         self.name = name
         self.size = size
         self.is_overwritten = False
+
+    @property
+    def path(self) -> str:
+        return self.root + self.name
 
 
 def find_inputs(paths: Sequence[str], out_dirs: Sequence[str]) -> tuple[list[Input], dict[str, PellucidError]]:
@@ -81,20 +85,23 @@ class _Finder:
 def _claim_outputs(inputs: list[Input], out_dirs: Sequence[str]) -> list[Input]:
     """Give each output to one input. A file that is listed twice for the same output counts once."""
     real_folders: dict[str, str] = {}
+    real_out_dir = os.path.join(os.path.realpath(out_dirs[0]), "")
 
     def identify(path: str) -> str:
         folder, name = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)
         if folder not in real_folders:
             real_folders[folder] = os.path.realpath(folder)
         real = os.path.join(real_folders[folder], name)
-        return real.lower() if IGNORES_CASE else real
+        return real.lower().removeprefix(real_out_dir.lower()) if IGNORES_CASE else real.removeprefix(real_out_dir)
 
     writers: dict[str, Input] = {}
     distinct: list[Input] = []
     for item in inputs:
         for folder in out_dirs:
             target = os.path.join(folder, item.name)
-            rival = writers.setdefault(identify(target), item)
+            identity = identify(target)
+            # Nearly always the two are equal, and then one string does for both.
+            rival = writers.setdefault(item.name if identity == item.name else identity, item)
             if rival is not item:
                 if rival.name == item.name and identify(rival.path) == identify(item.path):
                     break
