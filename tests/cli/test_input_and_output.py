@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pellucid.cli.arrays import read_buffer
 from pellucid.cli.files import print_output, read_input, write_output
 from pellucid.errors import PellucidError
 
@@ -87,3 +88,9 @@ def test_closed_pipe_ends_silently() -> None:
 def test_name_that_is_not_utf_8_can_be_printed(capfd: pytest.CaptureFixture[str]) -> None:
     print_output(os.fsdecode(b"caf\xe9.spv: holds"))
     assert capfd.readouterr().out == "caf\\udce9.spv: holds"
+
+
+def test_array_with_a_damaged_header(tmp_path: Path) -> None:
+    (tmp_path / "cut.npy").write_bytes(b"\x93NUMPY\x01\x00\x08\x00{'a':(  ")
+    with pytest.raises(PellucidError, match=r"is not a \.npy file"):
+        read_buffer(str(tmp_path / "cut.npy"))

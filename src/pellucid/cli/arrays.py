@@ -71,9 +71,10 @@ def write_array(path: str, array: Array) -> None:
 
 
 def _load(path: str) -> Array:
+    file = io.BytesIO(read_input(path))
     try:
-        return np.lib.format.read_array(io.BytesIO(read_input(path)), allow_pickle=False)
-    except (ValueError, EOFError, SyntaxError) as error:
+        return np.lib.format.read_array(file, allow_pickle=False)
+    except Exception as error:  # NumPy reads the header as Python source, so a damaged one can raise anything.
         raise UsageError(f"{path} is not a .npy file of plain numbers: {error}") from None
 
 
