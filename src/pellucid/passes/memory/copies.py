@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-
 from pellucid.analysis.calls import callee_of
 from pellucid.analysis.flow import contains, is_available, number_instructions
 from pellucid.analysis.memory import Memory, derived_pointers, escapes, is_plain
@@ -152,6 +150,8 @@ def _holds_still(
         while loop is not None and loop.merge is not None and not contains(loop, load.parent):
             end = max(end, loop.function.blocks[loop.merge.index - 1].terminator.position)
             loop = None if loop.construct is None else loop.construct.loop
+    from bisect import bisect_right  # Few shaders get this far, and every run would pay to load it.
+
     return bisect_right(positions, load.position) == bisect_right(positions, end)
 
 
