@@ -52,16 +52,21 @@ class _Inliner:
         self.has_sampled_images = any(item.opcode == Op.TYPE_SAMPLED_IMAGE for item in editor.module.globals)
 
     def copy_into_roots(self) -> None:
+        """A function that stays called counts as a root too."""
         totals: dict[Function, int] = {}
+        staying = dict.fromkeys(self.roots)
         for function in self.order.bottom_up:
-            calls = [call for call in calls_in(blocks_in_order(function), False) if not self._obstacle(call)]
-            totals[function] = size_of(function.blocks) + sum(
-                [totals.get(callee_of(call.instruction), 0) for call in calls]
-            )
-        if sum([totals[root] for root in self.roots]) > MOST_FORCED_INLINED:
+            total = size_of(function.blocks)
+            for call in calls_in(blocks_in_order(function), False):
+                if self._obstacle(call):
+                    staying[callee_of(call.instruction)] = None
+                else:
+                    total += totals.get(callee_of(call.instruction), 0)
+            totals[function] = total
+        if sum([totals.get(root, 0) for root in staying]) > MOST_FORCED_INLINED:
             cause = f"inlining every call would give more than {MOST_FORCED_INLINED} instructions"
             raise UnsupportedError(cause, "", "Nothing was written. Use -O or -Os, which stop inlining in time.")
-        for root in self.roots:
+        for root in staying:
             self._expand(root)
 
     def flatten_bottom_up(self) -> None:
