@@ -14,7 +14,12 @@ from pellucid.passes.control.simplify_flow import simplify_control_flow
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.hoist import hoist_invariants
 from pellucid.passes.memory.chains import convert_access_chains
-from pellucid.passes.memory.copies import pass_aggregates_in_place, propagate_copies, share_constant_tables
+from pellucid.passes.memory.copies import (
+    pass_aggregates_in_place,
+    propagate_all_copies,
+    propagate_copies,
+    share_constant_tables,
+)
 from pellucid.passes.memory.forward import forward_memory
 from pellucid.passes.memory.narrow_loads import narrow_loads
 from pellucid.passes.memory.private import localize_private_variables
@@ -57,8 +62,10 @@ CORE_PASSES: Final = [
     Pass("localize", "Makes a local of each Private variable that one function uses.", ["private-to-local"],
          on_module=localize_private_variables),
     Pass("constant-tables", "Shares one Private copy of each constant table.", on_module=share_constant_tables),
-    Pass("propagate-copies", "Reads the original instead of a local copy of an aggregate.", ["copy-propagate-arrays"],
+    Pass("propagate-copies", "Reads the original instead of a local copy of an aggregate.",
          on_function=propagate_copies),
+    Pass("propagate-all-copies", "Reads the original instead of a local copy of any type.", ["copy-propagate-arrays"],
+         on_function=propagate_all_copies),
     Pass("split-aggregates", "Splits local structs and arrays of up to n members (100; 0 for any).",
          ["scalar-replacement"], on_function_with=split_aggregates_up_to, argument="[n]"),
     Pass("convert-chains", "Turns accesses to parts of a local into extracts and inserts.",
@@ -73,9 +80,9 @@ CORE_PASSES: Final = [
     Pass("explain-memory", "With --remarks, says what keeps each local in memory.",
          on_function=explain_variables_in_memory),
     Pass("simplify", "Folds constants and branches, applies rules and numbers values.", on_function=simplify),
-    Pass("rules", "Folds constants and applies algebraic rules.", ["simplify-instructions"], on_function=apply_rules),
-    Pass("composites", "Shortens chains of extract, insert, shuffle and construct.", ["eliminate-insert-extract"],
-         on_function=simplify_composites),
+    Pass("rules", "Folds constants and applies algebraic rules.", ["simplify-instructions", "eliminate-insert-extract"],
+         on_function=apply_rules),
+    Pass("composites", "Shortens chains of extract, insert, shuffle and construct.", on_function=simplify_composites),
     Pass("combine-chains", "Combines an access chain with the one that it starts from.", ["combine-access-chains"],
          on_function=combine_access_chains),
     Pass("number-values", "Reuses a value that is already computed.", ["redundancy-elimination"],

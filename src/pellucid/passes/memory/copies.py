@@ -78,7 +78,15 @@ def propagate_copies(editor: Editor, function: Function) -> None:
 
     Debug info: the copy becomes unavailable, unless the value that was copied stays alive.
     """
-    variables = [variable for variable in locals_of(function) if _is_indexed_aggregate(variable)]
+    _propagate(editor, function, [variable for variable in locals_of(function) if _is_indexed_aggregate(variable)])
+
+
+def propagate_all_copies(editor: Editor, function: Function) -> None:
+    """As `propagate_copies`, and also for the scalars, vectors and resources that -O turns into values."""
+    _propagate(editor, function, [variable for variable in locals_of(function) if not variable.type.element.is_pointer])
+
+
+def _propagate(editor: Editor, function: Function, variables: list[Instruction]) -> None:
     if not variables:
         return
     number_instructions(function)
