@@ -99,7 +99,7 @@ class _Narrower:
         operands = instruction.operands
         if not _is_single(instruction.type) or not (_computes(opcode) or _moves(opcode)):
             return False
-        if opcode == Op.COMPOSITE_EXTRACT and not _is_single(operands[0].type):
+        if (opcode == Op.COMPOSITE_EXTRACT or opcode == Op.VECTOR_EXTRACT_DYNAMIC) and not _is_single(operands[0].type):
             return False
         if opcode == Op.F_CONVERT and operands[0].type.width <= 16:
             return False
