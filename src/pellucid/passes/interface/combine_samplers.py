@@ -7,7 +7,7 @@ from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_6
-from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import (
     binding_of,
@@ -17,7 +17,7 @@ from pellucid.passes.interface.resources import (
     refusal,
 )
 from pellucid.passes.interface.retyping import innermost, reshape_variable, update_signature, with_innermost
-from pellucid.spirv.enums import Dim
+from pellucid.spirv.enums import Decoration, Dim
 from pellucid.spirv.opcodes import Op
 
 _FLAG: Final = "convert-to-sampled-image"
@@ -46,9 +46,9 @@ def combine_samplers(editor: Editor, bindings: str) -> None:
             raise refusal("combine", samplers[0], "it is a sampler, and no image has that binding")
         images.extend(_holding(group, Op.TYPE_IMAGE))
     for image in images:
-        if not _can_be_sampled(innermost(image.type.element), editor.module.version):
+        if not _can_be_sampled(image, editor.module.version):
             editor.remark(image, "an image stays as it is, since its kind cannot have a sampler", missed=True)
-    images = [image for image in images if _can_be_sampled(innermost(image.type.element), editor.module.version)]
+    images = [image for image in images if _can_be_sampled(image, editor.module.version)]
     reach = _Reach(editor, images)
     if not reach.is_closed:
         reach = _Reach(editor, [image for image in images if _can_change_alone(editor, image)])
@@ -71,7 +71,11 @@ def _can_change_alone(editor: Editor, image: Instruction) -> bool:
     return is_closed
 
 
-def _can_be_sampled(image: Type, version: int) -> bool:
+def _can_be_sampled(variable: Instruction, version: int) -> bool:
+    # The instructions that read these must get the image straight from its load.
+    if variable.has(Decoration.WEIGHT_TEXTURE_QCOM) or variable.has(Decoration.BLOCK_MATCH_TEXTURE_QCOM):
+        return False
+    image = innermost(variable.type.element)
     dimension = image.operands[1].number
     if dimension == Dim.SUBPASS_DATA or (dimension == Dim.BUFFER and version >= VERSION_1_6):
         return False
