@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.debuginfo.metadata import parent_scope
 from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, OPENCL_SET, SHADER_SET_PREFIX, Debug, Operand
-from pellucid.debuginfo.repair import carry_scopes_forward, separate_memory_from_values
+from pellucid.debuginfo.repair import carry_scopes_forward, scope_merge_branches, separate_memory_from_values
 from pellucid.ir.debug import CallSite, Line, Record, Scope, Variable
 from pellucid.ir.module import Module
 from pellucid.ir.node_maker import DEBUG_SET
@@ -269,6 +269,8 @@ class DebugReader(Reader):
         if self._records:
             separate_memory_from_values(self._records)
             carry_scopes_forward(function)
+        if self.module.debug.scopes:
+            scope_merge_branches(function)
         self._waiting = {}
         self._variables = {}
         self._records = []

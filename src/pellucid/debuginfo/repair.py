@@ -26,6 +26,17 @@ def carry_scopes_forward(function: Function) -> None:
                     record.scope = record.scope or above
 
 
+def scope_merge_branches(function: Function) -> None:
+    """spirv-opt ends the scope before a merge instruction. The branch keeps its line, and would lose its frame."""
+    for block in function.blocks:
+        branch = block.terminator
+        before = branch.previous
+        if block.merge is None or branch.scope is not None or before is None:
+            continue
+        if branch.line is not None and before.line is not None and branch.line.number == before.line.number:
+            branch.scope = before.scope
+
+
 def separate_memory_from_values(records: list[Record]) -> None:
     """For a variable that is both declared and given values: each store becomes a record, and the declaration goes."""
     given_values: set[Variable | None] = {

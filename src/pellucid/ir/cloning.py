@@ -71,7 +71,7 @@ class Cloner:
             while instruction is not None:
                 if instruction.mark != self.mark:
                     made = editor.append_copy(copy, instruction, [])
-                    made.scope = self._scope(instruction.scope)
+                    made.scope = self._scope_of(instruction, block.function)
                     made.link = instruction
                     self.substitute(instruction, made)
                 instruction = instruction.next
@@ -124,7 +124,7 @@ class Cloner:
             block.function = self.target
             instruction = block.first
             while instruction is not None:
-                instruction.scope = self._scope(instruction.scope)
+                instruction.scope = self._scope_of(instruction, callee)
                 if instruction.last_record is not None:
                     for record in records_before(instruction):
                         self._move_to_copy(record)
@@ -182,6 +182,13 @@ class Cloner:
         copy.erased = True
         copy.block = erased.block
         return copy
+
+    def _scope_of(self, instruction: Instruction, source: Function) -> Scope | None:
+        """A call without a scope gets its function's, or that frame would be missing from its callee's stack."""
+        scope = instruction.scope
+        if scope is None and self._inlines and instruction.opcode == Op.FUNCTION_CALL and source.debug_function:
+            scope = self.editor.module.debug.scope_for(source.debug_function, None)
+        return self._scope(scope)
 
     def _scope(self, scope: Scope | None) -> Scope | None:
         if not self._inlines or scope is None:
