@@ -127,6 +127,8 @@ class DebugReader(Reader):
                 raise self.blame("has too few operands")
         opcode = node.opcode = DEBUG_BASE + number
         node.tracks_uses = False
+        if opcode == Debug.INFO_NONE:
+            node.operands = []  # It is written before all other metadata, so it may need none.
         is_plumbing = opcode == Debug.INFO_NONE or opcode == Debug.OPERATION or opcode == Debug.EXPRESSION
         if is_plumbing or opcode == Debug.LOCAL_VARIABLE:
             first = self._unique.setdefault((opcode, *[operand.serial for operand in node.operands]), node)

@@ -72,11 +72,10 @@ class DeclarationReader(NodeMaker):
 
     def _read_outside(self, opcode: int) -> None:
         module = self.module
+        if (opcode == Op.NAME or opcode == Op.DECORATE) and self._aims_at_no_node():
+            return
         if opcode == Op.NAME:
-            number = self.word()
-            if module.debug.instruction_set is not None and self.find(number) is None:
-                return  # It may name a location or a record, and those have no node.
-            target = self.look_up(number)
+            target = self.value()
             target.name = self.string()
             self.section = Section.NAMES
         elif opcode == Op.MEMBER_NAME:
@@ -111,6 +110,11 @@ class DeclarationReader(NodeMaker):
             self._read_annotation(opcode)
         elif opcode != Op.DECORATION_GROUP:
             self._file(self._read_generic(opcode))
+
+    def _aims_at_no_node(self) -> bool:
+        """A name or a decoration may be on a location or a record, and those have no node."""
+        has_debug_set = self.module.debug.instruction_set is not None
+        return has_debug_set and self.cursor < self.end and self.find(self.words[self.cursor]) is None
 
     def _read_entry_point(self) -> None:
         model = self.word()
