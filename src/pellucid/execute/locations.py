@@ -231,7 +231,7 @@ class Locations:
             # A global's initializer calls from the compilation unit, which is no function.
             outer = self._calls.get(operands[2]) if len(operands) > 2 else None
             scope = Scope(self._lexicals.get(operands[1]) or Lexical(None, "", 0, ()), outer)
-            self._calls[result] = InlinedCall(self.number(operands[0]), scope)
+            self._calls[result] = InlinedCall(self.number(operands[0]) or scope.lexical.line, scope)
         elif opcode in (Debug.LOCAL_VARIABLE, Debug.GLOBAL_VARIABLE):
             self._meet_variable(opcode == Debug.GLOBAL_VARIABLE, result, operands)
         elif opcode == Debug.SOURCE:

@@ -75,8 +75,11 @@ class StopJudge:
                 for name, path in self._disagreements(shown, truth[index]).items():
                     known.add(name)
                     self._report_value(model, stop, name, path, shown.pop(name), truth[index])
-            cursor = index + 1
-            taken.add(index)
+            # A stop without a scope may be one part of a visit, whose other part has one.
+            is_whole_visit = stop.point.scope or not self.other.program.locations.has_scopes
+            cursor = index + 1 if is_whole_visit else index
+            if is_whole_visit:
+                taken.add(index)
             lines.found.add(truth[index].place)
             self._count_variables(model, shown, truth[index])
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.debug import SCOPE_LINE, CallSite, Record, Scope, Variable, append_record, current, records_before
+from pellucid.ir.debug import CallSite, Record, Scope, Variable, append_record, current, records_before
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo, add_use
 from pellucid.ir.pointers import is_access_chain
@@ -21,12 +21,11 @@ class Cloner:
         self._site: CallSite | None = None
         self._sites: dict[CallSite, CallSite] = {}
 
-    def as_inlined_at(self, call: Instruction) -> None:
+    def as_inlined_at(self, call: Instruction, line_number: int) -> None:
         """Says that the copy replaces `call`, which then appears in its call stack."""
         self._copies_function = True
         debug = self.editor.module.debug
         scope = call.scope
-        line_number = call.line.number if call.line is not None else 0 if scope is None else SCOPE_LINE
         outermost = self.target.debug_function
         if outermost is not None and (scope is None or scope.lexical not in debug.functions_of_scopes):
             scope = debug.scope_for(outermost, None)

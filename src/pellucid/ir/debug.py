@@ -52,6 +52,13 @@ class CallSite:
         return scope
 
 
+def call_line(call: Instruction) -> int:
+    """The `line_number` of the site that inlining this call makes."""
+    if call.line is not None:
+        return call.line.number
+    return 0 if call.scope is None else SCOPE_LINE
+
+
 class Scope:
     """A lexical scope in one inlined copy of its function, or in the function itself. Interned."""
 

@@ -6,6 +6,7 @@ from pellucid.analysis.calls import callee_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.debuginfo.wrappers import describe_wrapper
 from pellucid.ir.cloning import Cloner
+from pellucid.ir.debug import call_line
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.ir.pointers import root_of
@@ -18,6 +19,7 @@ class Call:
         self.instruction = instruction
         self.in_continue = in_continue
         self.depth = depth  # How many constructs are around it.
+        self.line_number = call_line(instruction)  # Inlining the function that holds it may give it a scope.
 
 
 def calls_in(blocks: list[Block], in_continue: bool, depth: int = 0) -> list[Call]:
@@ -46,7 +48,7 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
     inner = calls_in(originals, call.in_continue, call.depth)
     describe_wrapper(editor.module, instruction, callee)
     cloner = Cloner(editor, function)
-    cloner.as_inlined_at(instruction)
+    cloner.as_inlined_at(instruction, call.line_number)
     for index, parameter in enumerate(callee.parameters):
         _pass_on(editor, parameter, instruction.operands[index + 1])
     if takes_body:
@@ -57,7 +59,8 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
         for index, parameter in enumerate(callee.parameters):
             cloner.substitute(parameter, instruction.operands[index + 1])
         blocks = cloner.clone(originals)
-        inner = [Call(cloner.value(each.instruction), each.in_continue, each.depth) for each in inner]
+        for each in inner:
+            each.instruction = cloner.value(each.instruction)
     _take_variables(editor, blocks[0])
     _wire(editor, instruction, blocks)
     if takes_body:
