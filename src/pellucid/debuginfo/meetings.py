@@ -133,9 +133,19 @@ def _holds(meeting: Instruction, guess: Instruction) -> bool:
             for index in range(len(binding.operands)):
                 if block.predecessors[index].reachable:
                     bindings.append(binding.operands[index])
-                    expectations.append(expected.operands[index] if is_own_phi else expected)
+                    expectations.append(_incoming(expected, index) if is_own_phi else expected)
         elif (binding.link if binding.opcode == MEETING else binding) is not expected:
             for wrong in assumed:
                 wrong.link = None
             return False
     return True
+
+
+def _incoming(phi: Instruction, edge: int) -> Instruction:
+    """Phis that swap read one another through a copy, which no record names."""
+    value = phi.operands[edge]
+    if value.opcode == Op.COPY_OBJECT and value.line is None:
+        copied = value.operands[0]
+        if copied.opcode == Op.PHI and copied.block is phi.block:
+            return copied
+    return value
