@@ -34,11 +34,12 @@ def _optimize_with(optimize: Optimizer, flags: str, module: bytes) -> bytes:
     return optimize(module, flags)
 
 
-def assert_promises_kept(module: bytes, output: bytes, optimize: Callable[[bytes], bytes]) -> None:
+def assert_promises_kept(module: bytes, output: bytes, optimize: Optimizer, flags: str) -> None:
     verdict = compare(module, output)
     assert not verdict.unjudged
     assert [str(fault) for fault in verdict.faults] == []
-    assert compare_code(module, optimize, output) is None
+    if "-Og" not in flags.split():  # It asks for code that keeps values.
+        assert compare_code(module, partial(_optimize_with, optimize, flags), output) is None
 
 
 @dataclass
@@ -101,7 +102,7 @@ class FileTest:
                 if fault := synthetic.complaint(run.flags, output, self.validator_complaint):
                     raise AssertionError(f"after `{run.flags}`, with synthetic debug info: {fault}")
                 if "PROMISES" in self.settings:
-                    assert_promises_kept(module, output, partial(_optimize_with, optimize, run.flags))
+                    assert_promises_kept(module, output, optimize, run.flags)
 
     def compile(self) -> bytes:
         flags, environment = shlex.split(self.settings.get("COMPILE", "")), self.settings.get("ENV")
