@@ -41,7 +41,7 @@ BUGS = [
     Bug("the editor drops the wrong phi entry with an edge", "ir/editor.py",
         "phi.operands[index] = phi.operands[-1]", "phi.operands[index] = phi.operands[index]", "branch"),
     Bug("the editor lets a moved instruction keep its line", "ir/value_editor.py",
-        "instruction.line = instruction.scope = None\n        self.changes", "self.changes", "hoist"),
+        "instruction.line = instruction.scope = None\n        self._drop", "self._drop", "hoist"),
     Bug("if-conversion forgets what the arms assign", "passes/control/selects.py",
         "editor.forget_assignments(arms, merge.body_start)", "pass", "flattened"),
     Bug("the debug writer ignores what comes over a back edge", "debuginfo/display.py",
