@@ -31,7 +31,7 @@ BUGS = [
     Bug("two buffers are taken never to overlap", "passes/memory/forward.py",
         "not variable.has(Decoration.RESTRICT) or variable.has", "variable.has", "forward"),
     Bug("value numbering takes subtraction to commute", "passes/scalar/numbering.py",
-        "opcode == Op.I_ADD or", "opcode == Op.I_ADD or opcode == Op.I_SUB or", "glsl"),
+        "opcode == Op.I_ADD or", "opcode == Op.I_ADD or opcode == Op.I_SUB or", "numbering"),
     Bug("a loop with <= repeats once too few", "analysis/loops.py",
         "bound += 1", "pass", "trip_counts"),
     Bug("an inlined initializer applies once, not at each call", "passes/calls/inline.py",
