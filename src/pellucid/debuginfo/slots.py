@@ -87,6 +87,7 @@ class Assignments:
         self._recovery = Recovery(module)
         self._instances: dict[tuple[Instruction, Scope], Variable] = {}
         self._memories: dict[Instruction, Slot] = {}
+        self._hidden: set[Instruction] = set()  # Split variables with too many members to follow a store to all.
         self._markers: dict[object, Instruction] = {}
         self._parameters = set(function.parameters)
         self._path: list[int] = []
@@ -101,7 +102,10 @@ class Assignments:
             while instruction is not None:
                 if instruction.last_record is not None:
                     for record in records_before(instruction):
-                        steps.append(Step(record, instruction))
+                        if record.pointer is not None and self._locate(record.pointer).opcode == Pseudo.SPLIT:
+                            steps.extend([Step(part, instruction) for part in self._for_each_member(record)])
+                        else:
+                            steps.append(Step(record, instruction))
                 instruction = instruction.next
         if self._keeps_every_stop:
             steps = self._declare_on_entry(steps)
@@ -125,6 +129,28 @@ class Assignments:
                 self._assign(step, step.slot, step.value)
         for step in aimed:
             self._finish(step)
+
+    def _for_each_member(self, whole: Record) -> list[Record]:
+        """A store may have been erased before its variable was split. It assigns all the variables that came of it."""
+        found: list[Record] = []
+        work = [whole]
+        while work:
+            record = work.pop()
+            assert record.pointer is not None
+            root = self._locate(record.pointer)
+            if root.opcode != Pseudo.SPLIT:
+                found.append(record)
+            elif len(root.operands) > _MOST_UNUSED:
+                self._hidden.add(root)
+            else:
+                value = self._recovery.resolve(record.value) if self._is_exact and not self._path else None
+                for index in reversed(range(len(root.operands))):
+                    if root.operands[index].opcode != Op.UNDEF:
+                        part = record.copy()
+                        part.pointer = root.operands[index]
+                        part.value = self._recovery.member(value, index)
+                        work.append(part)
+        return found
 
     def _declare_on_entry(self, steps: list[Step]) -> list[Step]:
         """Where promoted memory and a variable have only each other, every store and phi is that variable's."""
@@ -215,7 +241,7 @@ class Assignments:
 
     def _memory_binding(self, step: Step, slot: Slot, pointer: Instruction) -> Instruction | None:
         root = self._locate(pointer)
-        if root.opcode == Op.UNDEF:  # A member of a split variable that nothing accesses.
+        if root.opcode == Op.UNDEF or root in self._hidden:  # Undefined is a member that nothing accesses.
             return None
         if not root.erased:
             live = root if self._is_exact and not self._path else current(pointer)
