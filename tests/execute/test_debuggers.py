@@ -2,9 +2,10 @@
 
 import pytest
 
+import pellucid
 from pellucid.execute.comparison import compare
 from pellucid.execute.verdict import AS_EXECUTED, IN_FILE_ORDER, PHANTOM_STOP, WRONG_VALUE
-from support.tools import assemble
+from support.tools import assemble, compile_source
 
 BOTH = [AS_EXECUTED, IN_FILE_ORDER]
 HEAD = """
@@ -158,3 +159,33 @@ def test_a_phi_that_reads_an_earlier_one_misleads_renderdoc() -> None:
     swapped = loop("%i").replace("%next %head |", "%next %head | %last = OpPhi %uint %n0 %entry %i %head |", 1)
     (fault,) = compare(module(loop("%i")), module(swapped), [1]).faults
     assert "reads an earlier phi" in fault.message
+
+
+SHARED_TABLE = """\
+#version 450
+layout(local_size_x = 4) in;
+layout(binding = 0) readonly buffer Input { uint src[]; };
+layout(binding = 1) buffer Output { uint dst[]; };
+uint table[3] = uint[3](4u, 0u, 2u);
+
+uint pick(uint at) {
+    return table[src[at] % 3u];
+}
+
+void main() {
+    uint last = 1u;
+    dst[0] = pick(0u);
+    last = 2u;
+    dst[1] = src[last];
+    last = 3u;
+    dst[2] = pick(last);
+}
+"""
+
+
+def test_a_global_that_is_made_local_twice_holds_up_no_other_record() -> None:
+    original = compile_source(SHARED_TABLE, flags=["-gVS"])
+    twice = pellucid.optimize(pellucid.optimize(original, "-O"), "-O")
+    verdict = compare(original, twice)
+    assert not verdict.unjudged
+    assert [str(fault) for fault in verdict.faults] == []

@@ -324,7 +324,7 @@ class Display:
         if namesake is not None and binding.opcode == IN_MEMORY:
             # A debugger that knows variables by name and line shows stores only in the one declared last.
             before = self._followers.get((namesake, binding))
-            if before is not None and before is not view:
+            if before is not None and before.shown.pane.depth < 0 and before.shown.pane is not view.shown.pane:
                 self._doubt(before)
             self._followers[namesake, binding] = view
 
