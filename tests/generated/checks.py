@@ -12,7 +12,8 @@ from support.tools import ToolError, validate
 
 MOST_STEPS = 60_000
 # Nested loops unrolled thirty times each take lavapipe minutes to compile. The interpreter still judges them.
-MOST_DRIVER_BYTES = 500_000
+MOST_DRIVER_BYTES = 100_000
+DRIVER_SECONDS = 90
 
 
 class UnfitError(Exception):
@@ -61,11 +62,11 @@ def find_fault(case: Case, wanted: str = "") -> Finding | None:
 
 def _compare_on_driver(original: bytes, output: bytes) -> Finding | None:
     try:
-        expected = run_compute(original, timeout=20).output
+        expected = run_compute(original, timeout=DRIVER_SECONDS).output
     except ToolError as error:
         raise UnfitError(str(error)) from None
     try:
-        actual = run_compute(output, timeout=20).output
+        actual = run_compute(output, timeout=DRIVER_SECONDS).output
     except ToolError as error:
         return Finding("driver", str(error))
     for index, (first, second) in enumerate(zip(expected, actual)):
