@@ -48,10 +48,12 @@ def is_plain(access: Instruction) -> bool:
     storage = pointer.type.storage
     if storage == StorageClass.FUNCTION or storage == StorageClass.PRIVATE:
         return True
+    return not _is_non_private(access) and not is_memory_marked(pointer, Decoration.COHERENT)
+
+
+def _is_non_private(access: Instruction) -> bool:
     mask = 1 if access.opcode == Op.LOAD else 2
-    if len(access.operands) > mask and access.operands[mask].number & MemoryAccess.NON_PRIVATE_POINTER:
-        return False
-    return not is_memory_marked(pointer, Decoration.COHERENT)
+    return len(access.operands) > mask and bool(access.operands[mask].number & MemoryAccess.NON_PRIVATE_POINTER)
 
 
 def are_disjoint(first: Instruction, second: Instruction) -> bool:
@@ -135,8 +137,14 @@ class Memory:
         if storage == StorageClass.UNIFORM and _block_of(root).has(Decoration.BLOCK):
             return True
         if storage == StorageClass.UNIFORM or storage == StorageClass.STORAGE_BUFFER:
-            return _is_marked_read_only(root) and not self._is_bound_for_writing(root)
+            return _is_marked_read_only(root) and not self._is_bound_for_writing(root) and not self._is_watched(root)
         return storage == StorageClass.SHADER_RECORD_BUFFER_KHR
+
+    def _is_watched(self, variable: Instruction) -> bool:
+        """Whether it is read in the way that replaces Coherent, so that barriers can bring in the writes of others."""
+        if Capability.VULKAN_MEMORY_MODEL not in self.module.capabilities:
+            return False
+        return any(access.opcode == Op.LOAD and _is_non_private(access) for access in accesses_of(variable))
 
     def _is_bound_for_writing(self, variable: Instruction) -> bool:
         if not self._views:
@@ -160,7 +168,7 @@ def _block_of(variable: Instruction) -> Type:
 def _is_marked_read_only(variable: Instruction) -> bool:
     block = _block_of(variable)
     for kind in (Decoration.ALIASED, Decoration.COHERENT, Decoration.VOLATILE):
-        if variable.has(kind) or kind in block.decoration_kinds():
+        if is_memory_marked(variable, kind):
             return False
     marked = {note.member for note in block.annotations or [] if note.kind == Decoration.NON_WRITABLE}
     return variable.has(Decoration.NON_WRITABLE) or (bool(marked) and len(marked) == block.count)

@@ -168,6 +168,7 @@ class Type(Instruction):
         self.member_names: dict[int, str] = {}
         self.declared_forward = False
         self.constants: dict[int, Instruction] = {}
+        self.nested_kinds: set[int] = set()  # The decorations on the structs and arrays inside it, at any depth.
         self._kinds: set[int] | None = None
         self._kinds_of: list[Annotation] | None = None
 
@@ -203,6 +204,10 @@ class Type(Instruction):
             # Runtime arrays, images, cooperative matrices and their like.
             self.element = as_type(operands[0])
             self.count = -1
+        if self.is_aggregate or opcode == Op.TYPE_RUNTIME_ARRAY:
+            for part in self.members if opcode == Op.TYPE_STRUCT else [self.element]:
+                if part.annotations is not None or part.nested_kinds:
+                    self.nested_kinds |= part.decoration_kinds() | part.nested_kinds
 
     def decoration_kinds(self) -> set[int]:
         """The decorations on the type or on any member. Remembered, since a block can have thousands."""

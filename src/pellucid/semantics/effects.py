@@ -158,13 +158,13 @@ def is_memory_marked(pointer: Instruction, decoration: int) -> bool:
 
 
 def has_member_with(pointer: Instruction, decoration: int) -> bool:
-    """Whether the struct that `pointer` points to, or the struct in that array, has a member so decorated."""
+    """Whether what `pointer` points to has a member so decorated, at any depth."""
     return _has_marked_member(pointer.type.element, decoration)
 
 
 def _has_marked_member(pointee: Type, decoration: int) -> bool:
-    while pointee.opcode == Op.TYPE_ARRAY or pointee.opcode == Op.TYPE_RUNTIME_ARRAY:
-        pointee = pointee.element
+    if decoration in pointee.nested_kinds:
+        return True
     return pointee.annotations is not None and decoration in pointee.decoration_kinds()
 
 
