@@ -287,6 +287,9 @@ class Function(Instruction):
         self.debug_function: Instruction | None = None
 
 
+_FEW_EDGES: Final = 8
+
+
 class Block:
     """A basic block: phis, then variables in an entry block, then other instructions, then a terminator."""
 
@@ -300,6 +303,7 @@ class Block:
         self.successors: list[Block] = []
         # Each once. The operands of every phi of this block run parallel to it.
         self.predecessors: list[Block] = []
+        self.last_position = 0  # Where it last stood among a successor's predecessors. Only a guess.
 
         self.merge: Block | None = None
         self.continue_target: Block | None = None  # Set on loop headers alone.
@@ -368,14 +372,23 @@ class Block:
     def predecessor_index(self, predecessor: Block) -> int:
         """Where `predecessor` stands among the predecessors and phi operands, or -1."""
         predecessors = self.predecessors
+        guess = predecessor.last_position
+        if guess < len(predecessors) and predecessors[guess] is predecessor:
+            return guess
         # From both ends, since the edges asked for are mostly the newest, or the originals of many copies.
-        for low in range((len(predecessors) + 1) // 2):
+        for low in range(min(_FEW_EDGES, (len(predecessors) + 1) // 2)):
             high = len(predecessors) - 1 - low
             if predecessors[high] is predecessor:
                 return high
             if predecessors[low] is predecessor:
                 return low
-        return -1
+        found = -1
+        # The arms of a big switch are asked for one after another, so one search serves them all.
+        for position in range(_FEW_EDGES, len(predecessors) - _FEW_EDGES):
+            predecessors[position].last_position = position
+            if predecessors[position] is predecessor:
+                found = position
+        return found
 
     def dominates(self, other: Block) -> bool:
         """Needs current flow. Unreachable blocks take no part in dominance."""

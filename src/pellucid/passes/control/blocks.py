@@ -86,7 +86,7 @@ def _can_skip(block: Block) -> bool:
         return False
     if source.terminator.opcode == Op.SWITCH and target is not source.merge:
         return False
-    return target not in source.successors or target.first is None or target.first.opcode != Op.PHI
+    return target.first is None or target.first.opcode != Op.PHI or target.predecessor_index(source) < 0
 
 
 def _is_plain_break(header: Block) -> bool:
