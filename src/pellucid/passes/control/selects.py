@@ -37,6 +37,7 @@ def _convert_all(editor: Editor, function: Function, budget: int, converts_phis:
             continue
         if (
             not header.reachable
+            or header.successors[0] is header.successors[1]  # Then the condition does not tell the ways in apart.
             or len(merge.predecessors) != 2
             or header.control[0].number & SelectionControl.DONT_FLATTEN
         ):
@@ -51,8 +52,6 @@ def _convert_all(editor: Editor, function: Function, budget: int, converts_phis:
 def _cost(editor: Editor, header: Block, merge: Block) -> int:
     too_much = 1 << 20
     cost = 0
-    if header.successors[0] is header.successors[1]:
-        return too_much
     for arm in header.successors:
         if arm is merge:
             continue
