@@ -128,8 +128,9 @@ class Flow:
         block.end("BranchConditional", self.condition(), *self.random.sample([first, second], 2))
 
     def step(self, block: Block, context: Context) -> Block:
-        block.end("Branch", None, self.start(Block()))
-        return self.blocks[-1]
+        following = self.start(Block())
+        self.fork(block, following, following) if self.chance(0.3) else block.end("Branch", None, following)
+        return following
 
     def conditional_exit(self, block: Block, context: Context) -> Block:
         self.fork(block, self.random.choice(context.exits), self.start(Block()))
@@ -142,9 +143,13 @@ class Flow:
         for share in (0.9, 0.5):
             if self.chance(share):
                 arms.append(self.start(Block()))
-                self.finish(self.sequence(arms[-1], inner), inner, merge)
+                last = self.sequence(arms[-1], inner)
+                while self.chance(0.2):  # An arm may leave its own `if` early.
+                    self.fork(last, merge, self.start(Block()))
+                    last = self.sequence(self.blocks[-1], inner, 1)
+                self.finish(last, inner, merge)
             else:
-                arms.append(self.random.choice([merge, merge, merge, *context.exits, *arms]))
+                arms.append(self.random.choice([merge, merge, merge, *context.exits, *arms * 2]))
         self.fork(header, *arms)
         return self.start(merge)
 
