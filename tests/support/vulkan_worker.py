@@ -6,6 +6,7 @@ Usage: python vulkan_worker.py LOADER. Any failure ends the process, and the cal
 import ctypes
 import os
 import pickle
+import signal
 import sys
 import time
 from contextlib import ExitStack
@@ -152,6 +153,7 @@ class Dispatch(ExitStack):
 
 
 def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # A soak that has its count leaves without the last replies.
     # Whatever the driver prints must not land among the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
