@@ -129,7 +129,10 @@ class Flow:
 
     def step(self, block: Block, context: Context) -> Block:
         following = self.start(Block())
-        self.fork(block, following, following) if self.chance(0.3) else block.end("Branch", None, following)
+        if self.chance(0.3):
+            self.fork(block, following, following)
+        else:
+            block.end("Branch", None, following)
         return following
 
     def conditional_exit(self, block: Block, context: Context) -> Block:
