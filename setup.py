@@ -3,7 +3,6 @@
 PELLUCID_COMPILE=0 skips compilation. PELLUCID_COMPILE=1 makes a missing compiler an error.
 """
 
-import ast
 import os
 import sys
 import tempfile
@@ -16,10 +15,8 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = Path("src/pellucid")
-COMPILED_LAYERS = ["spirv", "ir", "semantics", "analysis", "debuginfo", "passes", "pipeline"]
-# These are compiled with all that they import at the top, from the layers above. Rare passes stay interpreted:
-# compiling them would double the time that installing takes, and each run would have to load them.
-COMPILED_ROOTS = ["cli.opt", "pipeline.narrow_passes"]
+# All that a run of the optimizer can reach. A folder stands for every file under it.
+COMPILED = ["spirv", "ir", "semantics", "analysis", "debuginfo", "binary", "passes", "pipeline", "cli/opt.py"]
 LONGEST_SHEBANG = 120
 
 
@@ -57,19 +54,10 @@ def can_build_extensions() -> bool:
     return True
 
 
-def files_to_compile() -> set[Path]:
-    found: set[Path] = set()
-    names = list(COMPILED_ROOTS)
-    while names:
-        file = PACKAGE / f"{names.pop().replace('.', '/')}.py"
-        if file.exists() and file not in found:
-            found.add(file)
-            for statement in ast.parse(file.read_bytes()).body:
-                if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("pellucid."):
-                    module = str(statement.module).removeprefix("pellucid.")
-                    if module.partition(".")[0] in COMPILED_LAYERS:
-                        names += [module, *(f"{module}.{alias.name}" for alias in statement.names)]
-    return found
+def files_to_compile() -> list[Path]:
+    places = [PACKAGE / name for name in COMPILED]
+    files = [file for place in places for file in (place.rglob("*.py") if place.is_dir() else [place])]
+    return [file for file in files if file.name != "__init__.py"]
 
 
 def extensions() -> list[Extension]:

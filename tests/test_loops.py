@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 
 from pellucid.analysis.loops import is_finite, loops_of, trip_count
-from pellucid.debuginfo.reader import read_module
+from pellucid.binary.reader import read_module
 from support.tools import assemble
 
 COMPARISONS: dict[str, Callable[[int, int], bool]] = {

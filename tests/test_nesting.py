@@ -2,7 +2,7 @@
 
 import pellucid
 from pellucid.analysis.flow import nesting_depth
-from pellucid.debuginfo.reader import read_module
+from pellucid.binary.reader import read_module
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT
 from support.tools import assemble
 

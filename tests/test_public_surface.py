@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 import pellucid
+from pellucid.cli.about import COMMANDS
 from pellucid.cli.help import flag_groups
-from pellucid.cli.main import COMMANDS
 from pellucid.pipeline.arguments import spell
 from support.tools import run_pellucid
 

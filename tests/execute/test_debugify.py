@@ -2,8 +2,8 @@
 
 import pellucid
 from pellucid.analysis.flow import instructions_of
-from pellucid.debuginfo.reader import read_module
-from pellucid.debuginfo.writer import write_module
+from pellucid.binary.reader import read_module
+from pellucid.binary.writer import write_module
 from pellucid.execute.comparison import compare
 from pellucid.execute.same_code import code_difference
 from pellucid.execute.verdict import AS_EXECUTED

@@ -10,7 +10,7 @@ import pellucid
 from fuzz import extremes
 from fuzz.extremes import EXTREMES
 from pellucid.analysis.flow import nesting_depth
-from pellucid.debuginfo.reader import read_module
+from pellucid.binary.reader import read_module
 from pellucid.errors import UnsupportedError
 from pellucid.spirv import limits
 from pellucid.spirv.nesting import refuse_deep_nesting

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pellucid.debuginfo.reader import read_module
+from pellucid.binary.reader import read_module
 from pellucid.pipeline.flags import parse_flags
 from pellucid.report.graph import NODE_HEIGHT, NODE_WIDTH, lay_out
 from pellucid.report.history import History

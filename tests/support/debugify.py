@@ -7,10 +7,10 @@ Line N is the Nth instruction in the functions, and the variable `vN` stands for
 import shlex
 from collections.abc import Callable, Iterator
 
+from pellucid.binary.reader import read_module
+from pellucid.binary.writer import write_module
 from pellucid.debuginfo.levels import strip_debug_set
 from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug
-from pellucid.debuginfo.reader import read_module
-from pellucid.debuginfo.writer import write_module
 from pellucid.execute.comparison import Judge
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.same_code import code_difference

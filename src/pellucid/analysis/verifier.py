@@ -8,16 +8,33 @@ from __future__ import annotations
 from pellucid.analysis.flow import blocks_in_order, contains, nesting_depth
 from pellucid.analysis.typing_rules import describe_type, type_fault
 from pellucid.errors import InvalidModuleError
-from pellucid.ir.decoder import INVALID_ADVICE, opcode_name
+from pellucid.hints import Callable
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.spirv.enums import Capability, StorageClass
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT, past_limit
 from pellucid.spirv.opcodes import GLSL_BASE, Op
+from pellucid.spirv.roles import opcode_name
+from pellucid.spirv.words import INVALID_ADVICE
 
 
-def verify(module: Module) -> None:
-    """Raises InvalidModuleError. Straight after reading, the message gives the word where the fault is."""
+class _BrokenError(Exception):
+    def __init__(self, at: Instruction, function: Function | None, cause: str) -> None:
+        super().__init__(cause)
+        self.at = at
+        self.function = function
+        self.cause = cause
+
+
+def verify(module: Module, places: Callable[[], dict[Instruction, int]] | None = None) -> None:
+    """Raises InvalidModuleError. With the reader's `places`, the message gives the word where the fault is."""
+    try:
+        _verify_module(module)
+    except _BrokenError as broken:
+        raise _describe(broken, None if places is None else places().get(broken.at)) from None
+
+
+def _verify_module(module: Module) -> None:
     for item in module.globals:
         if not item.erased and (item.opcode == Op.VARIABLE or item.opcode == Op.CONSTANT_COMPOSITE):
             _check_types(item, None)
@@ -148,13 +165,18 @@ def _in_function(function: Function) -> str:
     return f'in function "{function.name}"' if function.name else f"in function %{function.id}"
 
 
-def _fault(at: Instruction, function: Function | None, cause: str) -> InvalidModuleError:
+def _fault(at: Instruction, function: Function | None, cause: str) -> _BrokenError:
+    return _BrokenError(at, function, cause)
+
+
+def _describe(broken: _BrokenError, word: int | None) -> InvalidModuleError:
+    at = broken.at
     subject = opcode_name(at.opcode) if at.opcode < Pseudo.LITERAL else "an internal instruction"
     if at.type is not NO_TYPE or at.opcode == Op.LABEL:
         subject += f" %{at.id}"
-    place = f"at word {at.position}"
-    if function is not None:
-        place += f", {_in_function(function)}"
+    place = [] if word is None else [f"at word {word}"]
+    if broken.function is not None:
+        place.append(_in_function(broken.function))
     if at.line is not None:
-        place += f", compiled from {at.line}"
-    return InvalidModuleError(f"{subject} {cause}", place, INVALID_ADVICE)
+        place.append(f"compiled from {at.line}")
+    return InvalidModuleError(f"{subject} {broken.cause}", ", ".join(place), INVALID_ADVICE)

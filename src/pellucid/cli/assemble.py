@@ -2,11 +2,11 @@
 
 import argparse
 
+from pellucid.cli.about import version_line
 from pellucid.cli.files import read_input, report_error, write_output
-from pellucid.cli.main import version_line
-from pellucid.errors import InvalidModuleError, PellucidError
+from pellucid.cli.inputs import decode_assembly
+from pellucid.errors import PellucidError
 from pellucid.spirv.assembler import assemble
-from pellucid.spirv.words import MAGIC
 
 
 def main(arguments: list[str]) -> int:
@@ -23,19 +23,9 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--version", action="version", version=version_line())
     options = parser.parse_args(arguments)
     try:
-        text = decode(read_input(options.input))
+        text = decode_assembly(read_input(options.input))
         write_output(options.output, assemble(text, options.target_env, options.preserve_numeric_ids))
     except PellucidError as error:
         report_error(options.input, error)
         return 1
     return 0
-
-
-def decode(data: bytes) -> str:
-    if data[:4] in (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")):
-        raise InvalidModuleError("this is a binary module, not text", advice="`pellucid dis` turns it into text.")
-    if b"\0" in data:
-        raise InvalidModuleError(
-            "this is not UTF-8 text: it holds a null byte", advice="If it is UTF-16, save it again as UTF-8."
-        )
-    return data.decode("utf-8", "surrogateescape")

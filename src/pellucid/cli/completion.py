@@ -3,9 +3,9 @@
 import argparse
 from string import Template
 
+from pellucid.cli.about import COMMANDS
 from pellucid.cli.files import print_output
 from pellucid.cli.help import flag_groups
-from pellucid.cli.main import COMMANDS
 from pellucid.pipeline.settings import Setting
 from pellucid.spirv.environments import ENVIRONMENTS
 

@@ -2,8 +2,8 @@
 
 import argparse
 
+from pellucid.cli.about import version_line
 from pellucid.cli.files import read_input, report_error, write_output
-from pellucid.cli.main import version_line
 from pellucid.errors import PellucidError
 from pellucid.spirv.disassembler import disassemble
 from pellucid.spirv.text.hexadecimal import from_hexadecimal

@@ -2,20 +2,9 @@
 
 import sys
 
+from pellucid.cli.about import COMMANDS, version_line
 from pellucid.cli.files import print_output, report_error
 from pellucid.errors import PellucidError, UsageError
-from pellucid.version import VERSION
-
-# Each module offers `main(arguments) -> int` and is imported only when it is asked for.
-COMMANDS = {
-    "opt": ("pellucid.cli.opt", "optimize a module; the same as pellucid-opt"),
-    "run": ("pellucid.cli.run", "run a shader without a GPU"),
-    "check": ("pellucid.cli.check", "test that optimizing a shader keeps its results and its debug info true"),
-    "explain": ("pellucid.cli.explain", "write a page that shows what the optimizer did"),
-    "as": ("pellucid.cli.assemble", "turn assembly text into a binary module"),
-    "dis": ("pellucid.cli.disassemble", "turn a binary module into assembly text"),
-    "completion": ("pellucid.cli.completion", "print a script that completes commands in bash or zsh"),
-}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -52,13 +41,6 @@ def dispatch(arguments: list[str]) -> int:
     else:
         raise UsageError(f"there is no command `{command}`", advice=f"The commands are: {', '.join(COMMANDS)}.")
     return 0
-
-
-def version_line() -> str:
-    from pellucid.spirv import words
-
-    build = "interpreted" if words.__file__.endswith((".py", ".pyc")) else "compiled"
-    return f"pellucid {VERSION} ({build})\n"
 
 
 def usage() -> str:

@@ -81,7 +81,7 @@ def _print_information(arguments: list[str]) -> bool:
             print_output(help_text())
             return True
         if word == "--version":
-            from pellucid.cli.main import version_line
+            from pellucid.cli.about import version_line
 
             print_output(version_line())
             return True

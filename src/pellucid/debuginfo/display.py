@@ -81,6 +81,7 @@ class Display:
         self._statements: list[Statement] = []
         self._visible: list[Pane] = []  # From the scope last asked about, outermost first.
         self._woken: list[Pane] = []  # Those of them whose queues have filled since.
+        self._watchers: dict[Slot, list[View]] = {}  # The views to look at again when a slot changes.
         self._loops_passed = 0
         self._followers: dict[tuple[Shown, Instruction], View] = {}  # The namesake last declared on each memory.
         self._settled: Scope | None = None  # Nothing visible from here has changed since the last look.
@@ -175,7 +176,7 @@ class Display:
                 # A record further down may reach this block over the back edge.
                 self._loops_passed += 1
                 for change in meetings:
-                    for view in change.slot.watchers:
+                    for view in self._watchers.get(change.slot) or []:
                         view.certain = False
                     self._wake(change.slot)
             self.apply(meetings)
@@ -202,10 +203,19 @@ class Display:
                 self._wake(slot)
 
     def _wake(self, slot: Slot) -> None:
-        if slot.watchers:
-            for view in slot.watchers:
+        views = self._watchers.get(slot)
+        if views:
+            for view in views:
                 self._enqueue(view)
-            slot.watchers = []
+            views.clear()
+
+    def _watch(self, slot: Slot, view: View) -> Instruction:
+        views = self._watchers.get(slot)
+        if views is None:
+            self._watchers[slot] = [view]
+        elif not views or views[-1] is not view:
+            views.append(view)
+        return slot.binding
 
     def _enqueue(self, view: View) -> None:
         if not view.queued:
@@ -285,10 +295,10 @@ class Display:
         slot = view.source
         binding = UNAVAILABLE
         if slot is not None:
-            binding = _watch(slot, view)
+            binding = self._watch(slot, view)
             if binding.opcode == IN_SLOT:
                 slot = self.assignments.aliased[binding.number]
-                binding = _watch(slot, view)
+                binding = self._watch(slot, view)
             elif view.shown.is_declared and binding is UNAVAILABLE and view.believed is not UNAVAILABLE:
                 binding = slot.example  # A declaration cannot be withdrawn, only replaced.
         if binding is UNAVAILABLE and slot is not view.pieces_from and not is_cleared and self._path[-1].in_cycle:
@@ -327,12 +337,6 @@ class Display:
             if before is not None and before.shown.pane.depth < 0 and before.shown.pane is not view.shown.pane:
                 self._doubt(before)
             self._followers[namesake, binding] = view
-
-
-def _watch(slot: Slot, view: View) -> Instruction:
-    if not slot.watchers or slot.watchers[-1] is not view:
-        slot.watchers.append(view)
-    return slot.binding
 
 
 def _override(view: View) -> None:

@@ -5,17 +5,15 @@ from __future__ import annotations
 from pellucid.analysis.calls import is_non_semantic
 from pellucid.analysis.flow import instructions_of
 from pellucid.debuginfo.metadata import Metadata, name_of
-from pellucid.debuginfo.opcodes import SHADER_SET_PREFIX, Debug, Operand
-from pellucid.debuginfo.writer import write_module
+from pellucid.debuginfo.opcodes import Debug, Operand
 from pellucid.errors import UsageError
 from pellucid.ir.debug import DebugInfo
-from pellucid.ir.module import VERSION_1_6, Module
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.ir.options import Options
 from pellucid.spirv.enums import FunctionControl
 from pellucid.spirv.opcodes import Op
 
-_NON_SEMANTIC_EXTENSION = "SPV_KHR_non_semantic_info"
+NON_SEMANTIC_EXTENSION = "SPV_KHR_non_semantic_info"
 
 
 def _everything(module: Module) -> list[Instruction]:
@@ -46,7 +44,7 @@ def strip_debug_set(module: Module) -> None:
         module.imports = [
             item for item in module.imports if not (item.operands[0].name or "").startswith("NonSemantic.")
         ]
-        module.extensions = [name for name in module.extensions if name != _NON_SEMANTIC_EXTENSION]
+        module.extensions = [name for name in module.extensions if name != NON_SEMANTIC_EXTENSION]
 
 
 def strip_debug_info(module: Module) -> None:
@@ -102,36 +100,6 @@ def strip_source(module: Module) -> None:
                 text.pinned = False
             node.operands = node.operands[:1]
     module.debug.metadata = [node for node in module.debug.metadata if node.opcode != Debug.SOURCE_CONTINUED]
-
-
-def write_split(module: Module, options: Options) -> tuple[bytes, bytes]:
-    """The module to ship and the one to debug. They share their ids and one build identifier."""
-    import hashlib  # Slow to load, and only this needs it.
-
-    debug = module.debug
-    if debug.uses_literals:
-        cause = "--split-debug needs a DebugBuildIdentifier, which OpenCL.DebugInfo.100 does not have"
-        raise UsageError(cause, "", "Compile with NonSemantic.Shader.DebugInfo.100 instead.")
-    instruction_set = debug.instruction_set or module.import_set(SHADER_SET_PREFIX + "100")
-    debug.metadata = [node for node in debug.metadata if node.opcode != Debug.BUILD_IDENTIFIER]
-    text = module.string(hashlib.sha256(write_module(module, options)).hexdigest()[:32])
-    identifier = _add_identifier(module, instruction_set, text)
-    full = write_module(module, options)
-    strip_debug_info(module)
-    _add_identifier(module, instruction_set, text).id = identifier.id
-    module.debug.metadata[-1].id_epoch = identifier.id_epoch
-    return write_module(module, options), full
-
-
-def _add_identifier(module: Module, instruction_set: Instruction, text: Instruction) -> Instruction:
-    module.debug.instruction_set = instruction_set
-    if instruction_set not in module.imports:
-        module.imports.append(instruction_set)
-    if module.version < VERSION_1_6:
-        module.require_extension(_NON_SEMANTIC_EXTENSION)
-    identifier = Metadata(module).add(Debug.BUILD_IDENTIFIER, [text, module.unsigned(0)])
-    identifier.pinned = True
-    return identifier
 
 
 def source_names(function: Function) -> list[str]:

@@ -14,6 +14,15 @@ from pellucid.spirv.opcodes import Op
 _MOST_CANDIDATES: Final = 8
 
 
+class Meeting(Instruction):
+    """A binding that is not settled yet. Its operands are the bindings that reach its block."""
+
+    def __init__(self, block: Block) -> None:
+        super().__init__(MEETING, NO_TYPE, [UNAVAILABLE] * len(block.predecessors))
+        self.block = block
+        self.outcome: Instruction | None = None
+
+
 def find_meetings(assignments: Assignments) -> list[list[Change]]:
     """For each block, the changes that take effect on entering it."""
     function = assignments.function
@@ -27,9 +36,7 @@ def find_meetings(assignments: Assignments) -> list[list[Change]]:
         loop = region.loop if region.in_cycle and _may_linger(assignments, slot) else None
         if len(slot.blocks) > 1 or slot.blocks[0] is not region:
             for block in frontiers.joins(slot.blocks, region):
-                meeting = Instruction(MEETING, NO_TYPE, [UNAVAILABLE] * len(block.predecessors))
-                meeting.block = block
-                meetings[block.index].append(Change(slot, meeting))
+                meetings[block.index].append(Change(slot, Meeting(block)))
                 count += 1
                 loop = None if loop is block else loop
         if loop is not None:
@@ -104,29 +111,29 @@ def _settle(block: Block, changes: list[Change]) -> None:
         phis.setdefault(phi.operands[edge], []).append(phi)
     for change in changes:
         meeting = change.binding
-        if meeting is UNAVAILABLE:
+        if not isinstance(meeting, Meeting):
             continue
-        if meeting.link is None:
+        if meeting.outcome is None:
             arriving = meeting.operands[edge]
-            if arriving.opcode == MEETING:
-                arriving = arriving.link or UNAVAILABLE
+            if isinstance(arriving, Meeting):
+                arriving = arriving.outcome or UNAVAILABLE
             if arriving is not UNAVAILABLE and not _holds(meeting, arriving):
                 for phi in phis.get(arriving, [])[:_MOST_CANDIDATES]:
                     if _holds(meeting, phi):
                         break
-        change.binding = meeting.link = meeting.link or UNAVAILABLE
+        change.binding = meeting.outcome = meeting.outcome or UNAVAILABLE
 
 
 def _holds(meeting: Instruction, guess: Instruction) -> bool:
     """Assumes that the meeting yields `guess` and follows what that implies. Keeps the outcome if it is consistent."""
-    assumed: list[Instruction] = []
-    bindings = [meeting]
+    assumed: list[Meeting] = []
+    bindings: list[Instruction] = [meeting]
     expectations = [guess]
     while bindings:
         binding = bindings.pop()
         expected = expectations.pop()
-        if binding.opcode == MEETING and binding.link is None:
-            binding.link = expected
+        if isinstance(binding, Meeting) and binding.outcome is None:
+            binding.outcome = expected
             assumed.append(binding)
             block = binding.parent
             is_own_phi = expected.opcode == Op.PHI and expected.block is block
@@ -134,9 +141,9 @@ def _holds(meeting: Instruction, guess: Instruction) -> bool:
                 if block.predecessors[index].reachable:
                     bindings.append(binding.operands[index])
                     expectations.append(_incoming(expected, index) if is_own_phi else expected)
-        elif (binding.link if binding.opcode == MEETING else binding) is not expected:
+        elif (binding.outcome if isinstance(binding, Meeting) else binding) is not expected:
             for wrong in assumed:
-                wrong.link = None
+                wrong.outcome = None
             return False
     return True
 

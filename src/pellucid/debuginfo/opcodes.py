@@ -60,3 +60,21 @@ class Operand:
     PARENT: Final = 5
     GLOBAL_MEMORY: Final = 7  # Of a DebugGlobalVariable.
     OPENCL_FUNCTION: Final = 9  # Of a DebugFunction in OpenCL.DebugInfo.100.
+
+
+def is_metadata(opcode: int) -> bool:
+    """Whether a node with this opcode is an instruction of the debug set."""
+    return opcode >= DEBUG_BASE
+
+
+def is_location_or_record(opcode: int) -> bool:
+    """Whether it speaks of the code around it. The IR has no node for such an instruction."""
+    return (
+        opcode == Debug.LINE
+        or opcode == Debug.SCOPE
+        or opcode == Debug.DECLARE
+        or opcode == Debug.VALUE
+        or opcode == Debug.NO_LINE
+        or opcode == Debug.NO_SCOPE
+        or opcode == Debug.FUNCTION_DEFINITION
+    )

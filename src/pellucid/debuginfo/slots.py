@@ -9,19 +9,16 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import is_available
 from pellucid.debuginfo.recovery import Recovery, is_known_in_part
-from pellucid.hints import TYPE_CHECKING, Final
+from pellucid.hints import Final
 from pellucid.ir.debug import Record, Scope, Variable, current, records_before
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import is_access_chain
 from pellucid.spirv.opcodes import Op
 
-if TYPE_CHECKING:
-    from pellucid.debuginfo.display import View
-
 IN_MEMORY: Final = Pseudo.BINDING + 1  # Its operand is a live pointer.
 IN_SLOT: Final = Pseudo.BINDING + 2  # Its `number` indexes `Assignments.aliased`.
-MEETING: Final = Pseudo.BINDING + 3  # Its operands are the bindings that reach a block; `link` is the outcome.
+MEETING: Final = Pseudo.BINDING + 3  # See `meetings.Meeting`.
 UNAVAILABLE: Final = Instruction(Pseudo.BINDING, NO_TYPE, [])
 _MOST_LISTED: Final = 16
 _MOST_UNUSED: Final = 256  # In a wider variable, members that nothing accesses get no slot.
@@ -42,7 +39,6 @@ class Slot:
         self.is_reassigned = False
         self.blocks: list[Block] = []  # Where it is assigned.
         self.declared_in: Block | None = None
-        self.watchers: list[View] = []
 
     def find(self, index: int) -> Slot | None:
         return None if self._by_index is None else self._by_index.get(index)
@@ -289,7 +285,7 @@ class Assignments:
 
     def _list_members(self, slot: Slot, whole: Instruction) -> None:
         """Once a piece has replaced the whole, the other members can only be shown as pieces too."""
-        if whole.opcode < Pseudo.SPLIT and len(slot.children) < whole.type.count <= _MOST_LISTED:
+        if not _is_marker(whole) and len(slot.children) < whole.type.count <= _MOST_LISTED:
             for index in range(whole.type.count):
                 slot.child(index)
 
@@ -301,7 +297,7 @@ class Assignments:
 
     def _assign(self, step: Step, slot: Slot, value: Instruction | None) -> None:
         binding = UNAVAILABLE
-        is_marker = value is not None and value.opcode >= Pseudo.SPLIT
+        is_marker = value is not None and _is_marker(value)
         if value is not None and value.opcode != Pseudo.SPLIT:
             if is_marker or (not value.erased and not is_known_in_part(value) and self._is_at_hand(value, step.anchor)):
                 binding = value
@@ -338,3 +334,8 @@ class Assignments:
             if not blocks or blocks[-1] is not block:
                 blocks.append(block)
         self.steps[block.index].append(step)
+
+
+def _is_marker(binding: Instruction) -> bool:
+    opcode = binding.opcode
+    return opcode == IN_MEMORY or opcode == IN_SLOT or opcode == Pseudo.SPLIT or binding is UNAVAILABLE

@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.verifier import verify
-from pellucid.debuginfo.reader import DebugReader
+from pellucid.binary.reader import Reader
 from pellucid.errors import UnsupportedError, UsageError
 from pellucid.execute.locations import Locations
 from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled
@@ -277,13 +277,14 @@ def _innermost(value_type: Type) -> Type:
 def read_located(data: bytes) -> tuple[Module, Locations]:
     """Only the code is taken from the optimizer's reader."""
     words = to_words(data)
-    reader = DebugReader(words)
+    reader = Reader(words)
     module = reader.read()
     blocks = [block for function in module.functions for block in function.blocks]
-    code = {instruction.position: instruction for block in blocks for instruction in block.instructions()}
-    verify(module)
+    places = reader.decoder.places()
+    code = {places[instruction]: instruction for block in blocks for instruction in block.instructions()}
+    verify(module, reader.decoder.places)
     with refusing_nonsense():
-        return module, Locations(words, reader.table, code)
+        return module, Locations(words, reader.decoder.table, code)
 
 
 def _choose_entry(module: Module, name: str) -> EntryPoint:

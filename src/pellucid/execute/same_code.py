@@ -5,9 +5,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.binary.reader import read_module
+from pellucid.binary.writer import write_module
 from pellucid.debuginfo.levels import strip_debug_info
-from pellucid.debuginfo.reader import read_module
-from pellucid.debuginfo.writer import write_module
 from pellucid.execute.locations import SourceLine
 from pellucid.execute.program import read_located
 from pellucid.execute.verdict import CHANGED_CODE, Fault

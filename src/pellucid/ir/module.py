@@ -49,7 +49,7 @@ class Module:
         # Words that we cannot classify may be ids, so no id may change.
         self.has_unknown_words = False
         self.bound = 1
-        self.id_epoch = 0
+        self.id_epoch = 0  # How often the ids have been chosen afresh.
         self.interfaces_may_lack_variables = False
 
         self._serial = 0
@@ -84,9 +84,23 @@ class Module:
 
     def renumber(self) -> None:
         """Makes the writer choose all ids afresh, without gaps."""
-        if not self.has_unknown_words:
-            self.id_epoch += 1
-            self.bound = 1
+        if self.has_unknown_words:
+            return
+        self.id_epoch += 1
+        self.bound = 1
+        for group in [self.imports, self.strings, self.globals, self.trailing, self.debug.metadata]:
+            for node in group:
+                node.id = 0
+        for function in self.functions:
+            function.id = 0
+            for parameter in function.parameters:
+                parameter.id = 0
+            for block in function.blocks:
+                block.label.id = 0
+                instruction = block.first
+                while instruction is not None:
+                    instruction.id = 0
+                    instruction = instruction.next
 
     def bodies(self) -> list[Function]:
         """The functions that passes may change."""

@@ -62,8 +62,6 @@ class Instruction:
         self.misses_stores = False  # A variable whose memory no longer holds what the source says.
 
         self.id = 0  # 0 until the writer picks one.
-        self.id_epoch = 0
-        self.written_by = 0  # The writer that last met this.
         self.serial = 0  # For hashing alone: debug info shifts it, so no order may depend on it.
 
         # Scratch for one algorithm at a time. `mark` says whose: see `Module.new_mark`.

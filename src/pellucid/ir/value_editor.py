@@ -206,7 +206,6 @@ class ValueEditor:
         twin.name = instruction.name
         twin.annotations = instruction.annotations
         twin.id = instruction.id
-        twin.id_epoch = instruction.id_epoch
         self._drop_claims(twin)
         pass_records(instruction, twin)
         self.discard(instruction)
@@ -231,7 +230,6 @@ class ValueEditor:
         new.annotations = old.annotations
         new.pinned = old.pinned
         new.id = old.id
-        new.id_epoch = old.id_epoch
         self.replace_uses(old, new)
         if old.block is None and old.opcode != Op.FUNCTION_PARAMETER:
             for entry in self.module.entry_points:
@@ -398,7 +396,6 @@ class ValueEditor:
         )
         local.annotations = variable.annotations
         local.id = variable.id
-        local.id_epoch = variable.id_epoch
         local.misses_stores = variable.misses_stores
         debug = self.module.debug
         declarations = debug.described_globals.get(variable)

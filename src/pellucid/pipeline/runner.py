@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from pellucid.analysis.verifier import check_nesting, verify
-from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_debug_info, strip_source, write_split
-from pellucid.debuginfo.phi_order import order_phis
-from pellucid.debuginfo.reader import read_module
-from pellucid.debuginfo.writer import write_module
+from pellucid.binary.reader import read_verified
+from pellucid.binary.split import write_split
+from pellucid.binary.writer import write_module
+from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_debug_info, strip_source
 from pellucid.errors import InternalError, InvalidModuleError, PellucidError
 from pellucid.hints import TYPE_CHECKING, Callable
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.value_editor import Remark
 from pellucid.passes.module.interfaces import complete_interfaces
+from pellucid.passes.portable.phi_order import order_phis
+from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan
 from pellucid.spirv.environments import environment_version
@@ -58,6 +60,7 @@ def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], N
             if watcher is not None:
                 watcher.times.start()
         stage = "writing"
+        finish_code(editor)
         outcome = _write(editor.module, plan, editor.remarks)
         if watcher is not None:
             watcher.after_writing(editor, [part for part in (outcome.module, outcome.debug_module) if part is not None])
@@ -76,9 +79,7 @@ def _make_watcher(plan: Plan) -> Watcher:
 
 
 def _read(data: bytes, plan: Plan) -> Editor:
-    module = read_module(data)
-    check_nesting(module, "the input")
-    verify(module)
+    module = read_verified(data)
     target = plan.options.target_environment
     if target and not plan.trusts_input and module.version > environment_version(target):
         cause = f"the module is SPIR-V {module.version >> 16}.{module.version >> 8 & 0xFF}, too new for {target}"

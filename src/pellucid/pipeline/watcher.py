@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from pellucid.debuginfo.writer import write_module
+from pellucid.binary.writer import write_module
 from pellucid.errors import printable_lines
 from pellucid.ir.editor import Editor
+from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.timing import TimeReport
 from pellucid.pipeline.validation import Validator
@@ -32,6 +33,7 @@ class Watcher:
         validator = self._validator if plan.validates_each_step else None
         if validator is None and not plan.prints_each_step:
             return
+        finish_code(editor)
         data = write_module(editor.module, editor.options)
         if plan.prints_each_step:
             title = f"before pass {plan.steps[done].label}" if done < len(plan.steps) else "after last pass"

@@ -3,9 +3,10 @@
 from copy import copy
 from dataclasses import dataclass
 
-from pellucid.debuginfo.reader import read_module
-from pellucid.debuginfo.writer import write_module
+from pellucid.binary.reader import read_module
+from pellucid.binary.writer import write_module
 from pellucid.ir.editor import Editor
+from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.runner import Outcome, run_plan
@@ -49,6 +50,7 @@ class History:
             self.stages.append(Stage(name, "Drops debug info.", self.stages[-1].instructions, stops, Diff()))
 
     def _observe(self, step: Step | None, editor: Editor) -> None:
+        finish_code(editor)
         data = write_module(editor.module, editor.options)
         if editor.module.id_epoch != self._id_epoch:
             self._id_epoch, self._names = editor.module.id_epoch, Names()

@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from pellucid.debuginfo.reader import read_module
+from pellucid.binary.reader import read_module
 from pellucid.ir.value_editor import Remark
 from pellucid.pipeline.remarks import distinct_remarks, place_of
 from pellucid.report import graph

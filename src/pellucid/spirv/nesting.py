@@ -33,7 +33,7 @@ class _Scan:
         self._depth = 0  # Of the blocks that the current one leads into.
 
     def meet(self, opcode: int, start: int, end: int) -> None:
-        if opcode > Op.SWITCH or end - start < 2:
+        if end - start < 2:
             return
         words = self._words
         depths = self._depths

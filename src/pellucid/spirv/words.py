@@ -12,12 +12,17 @@ MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5
 MOST_WORDS: Final = 0xFFFF  # In one instruction.
 NOT_VALID: Final = "The input is not valid SPIR-V, so nothing was written."
+INVALID_ADVICE: Final = f"{NOT_VALID}\nRun `spirv-val` on it to confirm, then report it to the compiler that made it."
+
+
+def has_magic_number(data: bytes) -> bool:
+    return data[:4] == b"\x03\x02\x23\x07" or data[:4] == b"\x07\x23\x02\x03"
 
 
 def to_words(data: bytes) -> list[int]:
     """The words of a module in either byte order."""
     check_file_size(len(data), "the module")
-    if data[:4] != b"\x03\x02\x23\x07" and data[:4] != b"\x07\x23\x02\x03":
+    if not has_magic_number(data):
         raise InvalidModuleError(_describe_other(data), "at byte 0", _advise_on_other(data))
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
         cause = f"the module is cut short: {len(data)} bytes is not a header and a whole number of words"

@@ -69,7 +69,6 @@ class _Shrinker:
     def _succeed(self, old: Instruction, new: Instruction) -> None:
         if new.id == 0:
             new.id = old.id
-            new.id_epoch = old.id_epoch
             new.name = old.name
             old.id = 0
         new.pinned = new.pinned or old.pinned

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pellucid.errors import UnsupportedError, UsageError
 from pellucid.hints import Final
-from pellucid.ir.decoder import opcode_name
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Annotation, Instruction, Type
 from pellucid.ir.pointers import is_access_chain
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
+from pellucid.spirv.roles import opcode_name
 
 _HANDLES: Final = {
     Op.TYPE_IMAGE, Op.TYPE_SAMPLER, Op.TYPE_SAMPLED_IMAGE, Op.TYPE_ACCELERATION_STRUCTURE_KHR, Op.TYPE_RUNTIME_ARRAY,

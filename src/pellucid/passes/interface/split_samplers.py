@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.hints import Final
-from pellucid.ir.decoder import opcode_name
 from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.ir.pointers import root_of
 from pellucid.passes.interface.resources import editable_users, pass_on_mentions, refusal
 from pellucid.passes.interface.retyping import innermost, update_signature, variant_of, with_innermost
 from pellucid.spirv.opcodes import Op
+from pellucid.spirv.roles import opcode_name
 
 # They move handles around, and do the same for each half.
 _MOVES: Final = {

@@ -37,7 +37,6 @@ def canonicalize_ids(editor: Editor) -> None:
             slot = (slot + 1) % size
         taken.add(slot)
         node.id = slot + 1
-        node.id_epoch = module.id_epoch
     module.bound = max(taken, default=0) + 2
     editor.changes += 1
 

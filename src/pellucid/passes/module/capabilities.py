@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pellucid.debuginfo.reader import read_module
-from pellucid.debuginfo.writer import write_module
+from pellucid.binary.reader import read_module
+from pellucid.binary.writer import write_module
 from pellucid.hints import Final
 from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module

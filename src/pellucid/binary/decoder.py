@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from pellucid.errors import InvalidModuleError
-from pellucid.hints import Final
+from pellucid.ir.debug import Line, Record, Scope
 from pellucid.ir.module import Module
-from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
+from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.layout import Layout
 from pellucid.spirv.limits import LARGEST_ID, past_limit
-from pellucid.spirv.words import HEADER_WORDS, NOT_VALID, to_bytes
-
-INVALID_ADVICE: Final = f"{NOT_VALID}\nRun `spirv-val` on it to confirm, then report it to the compiler that made it."
-
-
-def opcode_name(opcode: int) -> str:
-    from pellucid.spirv import grammar  # Only errors need names, and the grammar is large.
-
-    return grammar.opcode_name(opcode)
+from pellucid.spirv.opcodes import Op
+from pellucid.spirv.roles import Role, continues_another, is_core, opcode_name, role_of
+from pellucid.spirv.words import HEADER_WORDS, INVALID_ADVICE, to_bytes
 
 
 class Decoder:
+    """Where the reading stands. The parts of the reader share one."""
+
     def __init__(self, words: list[int]) -> None:
         self.module = Module()
         self.words = words
@@ -29,7 +25,37 @@ class Decoder:
         self.cursor = HEADER_WORDS
         self.end = HEADER_WORDS
         self.function: Function | None = None
+        self.block: Block | None = None
+        self.line: Line | None = None
+        self.scope: Scope | None = None
+        self.pending_record: Record | None = None  # The ring that the next instruction takes.
         self.met_unknown_words = False
+        self.met_continuation = False
+        self.merges_constants = True
+        self._starts = [0]  # By id, the word where it is defined.
+        self._statements: list[Instruction] = []  # They have no id.
+        self._statement_starts: list[int] = []
+
+    def move_to(self, start: int) -> int:
+        """Makes the instruction at this word the one at hand, and returns its opcode."""
+        head = self.words[start]
+        self.start = start
+        self.cursor = start + 1
+        self.end = start + (head >> 16)
+        return head & 0xFFFF
+
+    def start_of(self, node: Instruction) -> int:
+        return self._starts[node.id]
+
+    def comes_later(self, node: Instruction) -> bool:
+        """Whether the node is defined by the instruction at hand, or after it."""
+        return self._starts[node.id] >= self.start
+
+    def places(self) -> dict[Instruction, int]:
+        """The word where each instruction starts."""
+        found = {node: self._starts[node.id] for node in self.table if node is not None}
+        found.update(zip(self._statements, self._statement_starts))
+        return found
 
     def fail(self, cause: str) -> InvalidModuleError:
         place = f"at word {self.start}"
@@ -50,11 +76,12 @@ class Decoder:
                 raise past_limit(f"the id %{number}", str(LARGEST_ID), f"at word {self.start}")
             missing: list[Instruction | None] = [None]
             self.table.extend(missing * (min(2 * number + 64, LARGEST_ID + 1) - len(self.table)))
+            self._starts.extend([0] * (len(self.table) - len(self._starts)))
         if self.table[number] is not None:
             raise self.blame(f"defines %{number} a second time")
         self.table[number] = instruction
         instruction.id = number
-        instruction.position = self.start
+        self._starts[number] = self.start
         instruction.serial = self.module.new_serial()
 
     def find(self, number: int) -> Instruction | None:
@@ -173,5 +200,56 @@ class Decoder:
 
     def statement(self, opcode: int, operands: list[Instruction]) -> Instruction:
         made = Instruction(opcode, NO_TYPE, operands)
-        made.position = self.start
+        self._statements.append(made)
+        self._statement_starts.append(self.start)
         return made
+
+    def read_generic(self, opcode: int) -> Instruction:
+        layout = layouts.CORE.find(opcode)
+        if layout is None:
+            return self._read_unknown(opcode)
+        if not layout.has_result:
+            self.met_continuation = self.met_continuation or continues_another(opcode)
+            return self.statement(opcode, self.operands(layout))
+        instruction = self.read_result() if layout.has_type else self.value()
+        if opcode == Op.CONSTANT or opcode == Op.SPEC_CONSTANT:
+            if not instruction.type.is_scalar or instruction.type.is_bool:
+                raise self.blame(f"%{instruction.id} needs an integer or float type")
+            instruction.number = self.number(instruction.type)
+            self.finish()
+        else:
+            instruction.operands = self.operands(layout)
+        return instruction
+
+    def read_result(self) -> Instruction:
+        result_type = self.result_type()
+        instruction = self.value()
+        if self.start_of(result_type) > self.start and not result_type.declared_forward:
+            raise self.blame(f"uses the type %{result_type.id} before it is declared")
+        instruction.type = result_type
+        return instruction
+
+    def _read_unknown(self, opcode: int) -> Instruction:
+        self.met_unknown_words = True
+        if self.function is not None:
+            self.function.frozen = True
+        instruction = self.statement(opcode, [])
+        for index in range(self.cursor, min(self.cursor + 2, self.end)):
+            result = self.find(self.words[index])
+            if result is not None and self.start_of(result) == self.start:
+                instruction = self.value() if index == self.start + 1 else self.read_result()
+                break
+        self.copy_unknown(instruction.operands)
+        return instruction
+
+    def check_forward_uses(self, user: Instruction) -> None:
+        """Dominance says nothing about globals or unreachable code, where a value could else depend on itself."""
+        for operand in user.operands:
+            if self.comes_later(operand) and not self._may_refer_ahead(user, operand):
+                raise self.blame(f"uses %{operand.id} before it is defined")
+
+    def _may_refer_ahead(self, user: Instruction, operand: Instruction) -> bool:
+        is_unknown = is_core(user.opcode) and role_of(user.opcode) == Role.UNKNOWN
+        is_extended = user.opcode == Op.EXT_INST or user.opcode == Op.EXT_INST_WITH_FORWARD_REFS_KHR
+        is_frozen = self.function is not None and self.function.frozen
+        return is_unknown or is_extended or is_frozen or operand.opcode == Op.FUNCTION or operand.opcode == Op.LABEL

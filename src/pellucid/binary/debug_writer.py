@@ -1,51 +1,24 @@
-"""Writes locations, records and metadata in the module's own debug instruction set."""
+"""Writes the locations and records of functions, in the module's own debug instruction set."""
 
 from __future__ import annotations
 
 from pellucid.analysis.flow import number_instructions
+from pellucid.binary.encoder import Encoder, same_line
+from pellucid.binary.metadata_writer import MetadataWriter
 from pellucid.debuginfo.display import Display, Statement
-from pellucid.debuginfo.metadata import Metadata
-from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug, Operand
-from pellucid.debuginfo.phi_order import order_phis
+from pellucid.debuginfo.opcodes import Debug
 from pellucid.debuginfo.slots import IN_MEMORY, UNAVAILABLE, Assignments, Step
-from pellucid.errors import UnsupportedError
-from pellucid.hints import Final
-from pellucid.ir.debug import Line, Scope, current
-from pellucid.ir.editor import Editor
-from pellucid.ir.encoder import same_line
-from pellucid.ir.module import Module
+from pellucid.ir.debug import Line, Scope
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo
-from pellucid.ir.options import Options
-from pellucid.ir.writer import Writer
 from pellucid.spirv.opcodes import Op
-from pellucid.spirv.words import to_bytes
-
-# Metadata that tools look for, though nothing refers to it.
-_ROOTS: Final = {
-    Debug.COMPILATION_UNIT, Debug.GLOBAL_VARIABLE, Debug.MACRO_DEFINITION, Debug.MACRO_UNDEFINITION, Debug.MODULE,
-    Debug.IMPORTED_ENTITY, Debug.BUILD_IDENTIFIER, Debug.STORAGE_PATH, Debug.ENTRY_POINT,
-}  # fmt: skip
 
 
-def write_module(module: Module, options: Options | None = None) -> bytes:
-    """The module stays usable, and keeps the ids that it was written with."""
-    options = options or Options()
-    order_phis(Editor(module, options))
-    bound = module.bound
-    words = DebugWriter(module).write()
-    if module.bound > options.id_bound and bound > 1:
-        module.renumber()
-        words = DebugWriter(module).write()
-    if module.bound > options.id_bound:
-        cause = f"the result needs {module.bound} ids, and the limit is {options.id_bound}"
-        raise UnsupportedError(cause, "", "Nothing was written. Raise the limit with --max-id-bound, or try -Os.")
-    return to_bytes(words)
-
-
-class DebugWriter(Writer):
-    def __init__(self, module: Module) -> None:
-        super().__init__(module)
-        self._metadata = Metadata(module)
+class DebugWriter:
+    def __init__(self, encoder: Encoder, metadata_writer: MetadataWriter) -> None:
+        module = self._module = encoder.module
+        self._encoder = encoder
+        self._set = metadata_writer
+        self._metadata = metadata_writer.metadata
         self._scope: Scope | None = None
         self._line_leaks = False  # A debugger that reads down the file still has the last block's line.
         self._block_is_bare = False  # Nothing has said yet which line this block starts with.
@@ -59,61 +32,44 @@ class DebugWriter(Writer):
         self._is_reachable = False
         self._is_frugal = module.debug.prefers_few_records
         self._stops: dict[int, object] = {}  # The lines of this block so far, each with its inlined-at site.
-        self._void_id = 0
-        self._set_id = 0
         self._number_ids: dict[int, int] = {}
-
-    def is_metadata(self, node: Instruction) -> bool:
-        return node.opcode >= DEBUG_BASE
-
-    def _begin_debug(self, opcode: int, result: int) -> int:
-        if self._set_id == 0:
-            instruction_set = self.module.debug.instruction_set
-            assert instruction_set is not None
-            self._set_id = self.id_of(instruction_set)
-            self._void_id = self.id_of(self.module.void_type())
-        start = self.begin()
-        words = self.words
-        words.append(self._void_id)
-        words.append(result)
-        words.append(self._set_id)
-        words.append(opcode - DEBUG_BASE)
-        return start
 
     def _put_unsigned(self, number: int) -> None:
         found = self._number_ids.get(number)
         if found is None:
-            found = self._number_ids[number] = self.id_of(self.module.unsigned(number))
-        self.words.append(found)
+            found = self._number_ids[number] = self._encoder.id_of(self._module.unsigned(number))
+        self._encoder.words.append(found)
 
     def open_function(self, function: Function) -> None:
-        debug = self.module.debug
+        debug = self._module.debug
         described = function.debug_function
         self._outermost = None if described is None else debug.scope_for(described, None)
         self._display = self._final = None
         if described is not None:
-            self.id_of(described)
+            self._encoder.id_of(described)
         if debug.has_variables and function.blocks:
             number_instructions(function)
-            assignments = Assignments(self.module, function)
+            assignments = Assignments(self._module, function)
             assignments.build()
             if assignments.variables:
                 self._display = Display(self._metadata, assignments)
                 self._final = function.blocks[-1].terminator
 
     def open_block(self, block: Block) -> None:
+        """Call this after the block's phis and variables."""
+        encoder = self._encoder
         self._scope = None
         self._block_is_bare = True
         if self._stops:
             self._stops = {}
         function = block.function
-        if block.index == 0 and function.debug_function is not None and not self.module.debug.uses_literals:
+        if block.index == 0 and function.debug_function is not None and not self._module.debug.uses_literals:
             if block.body_start.scope is not None or block.body_start.line is None:
                 self._set_scope(self._outermost)
-            start = self._begin_debug(Debug.FUNCTION_DEFINITION, self.new_id())
-            self.words.append(self.id_of(function.debug_function))
-            self.words.append(self.id_of(function))
-            self.end(start, Op.EXT_INST)
+            start = self._set.begin(Debug.FUNCTION_DEFINITION, encoder.new_id())
+            encoder.words.append(encoder.id_of(function.debug_function))
+            encoder.words.append(encoder.id_of(function))
+            encoder.end(start, Op.EXT_INST)
         display = self._display
         self._is_reachable = block.reachable
         self._next_step = 0
@@ -123,6 +79,7 @@ class DebugWriter(Writer):
                 display.enter(block)
 
     def introduce(self, instruction: Instruction) -> bool:
+        """Writes what precedes an instruction. Returns whether the instruction itself is to be written."""
         display = self._display
         scope = instruction.scope
         line = instruction.line
@@ -145,7 +102,7 @@ class DebugWriter(Writer):
             self._set_scope(scope)
         elif self._block_is_bare and self._scope is None and scope is None:
             self._set_scope(self._first_scope(instruction))
-        if line is not self.line or self._block_is_bare:
+        if line is not self._encoder.line or self._block_is_bare:
             self._set_line(line)
         self._line_is_over = instruction.opcode == Op.FUNCTION_CALL
         return True
@@ -162,7 +119,7 @@ class DebugWriter(Writer):
     def _take_step(self, display: Display, step: Step) -> None:
         record = step.record
         scope = record.scope
-        if not record.is_memory and self.line is not None and not same_line(record.line, self.line):
+        if not record.is_memory and self._encoder.line is not None and not same_line(record.line, self._encoder.line):
             self._line_is_over = True
         if not display.has_scopes:
             display.apply(step.changes)
@@ -238,102 +195,54 @@ class DebugWriter(Writer):
             self._write_record(statement)
 
     def _write_record(self, statement: Statement) -> None:
+        encoder = self._encoder
         shown = statement.view.shown
         binding = statement.binding
         in_memory = binding.opcode == IN_MEMORY
         value = binding.operands[0] if in_memory else self._metadata.none() if binding is UNAVAILABLE else binding
-        start = self._begin_debug(Debug.DECLARE if shown.is_declared else Debug.VALUE, self.new_id())
-        self.words.append(self.id_of(shown.declaration))
-        self.words.append(self.id_of(value))
-        self.words.append(self.id_of(self._metadata.expression(in_memory and not shown.is_declared)))
+        start = self._set.begin(Debug.DECLARE if shown.is_declared else Debug.VALUE, encoder.new_id())
+        encoder.words.append(encoder.id_of(shown.declaration))
+        encoder.words.append(encoder.id_of(value))
+        encoder.words.append(encoder.id_of(self._metadata.expression(in_memory and not shown.is_declared)))
         for index in statement.view.path:
             self._put_unsigned(index)
-        self.end(start, Op.EXT_INST)
+        encoder.end(start, Op.EXT_INST)
 
     def _set_scope(self, scope: Scope | None) -> None:
+        encoder = self._encoder
         if scope is self._scope:
             return
         self._scope = scope
         site = None if scope is None or scope.site is None else self._metadata.inlined_at(scope.site)
-        start = self._begin_debug(Debug.NO_SCOPE if scope is None else Debug.SCOPE, self.new_id())
+        start = self._set.begin(Debug.NO_SCOPE if scope is None else Debug.SCOPE, encoder.new_id())
         if scope is not None:
-            self.words.append(self.id_of(scope.lexical))
+            encoder.words.append(encoder.id_of(scope.lexical))
         if site is not None:
-            self.words.append(self.id_of(site))
-        self.end(start, Op.EXT_INST)
+            encoder.words.append(encoder.id_of(site))
+        encoder.end(start, Op.EXT_INST)
 
     def _set_line(self, line: Line | None) -> None:
+        encoder = self._encoder
         self._block_is_bare = self._line_is_over = False
         if line is None or line.is_core:
             if self._line_leaks:
-                self.end(self._begin_debug(Debug.NO_LINE, self.new_id()), Op.EXT_INST)
+                encoder.end(self._set.begin(Debug.NO_LINE, encoder.new_id()), Op.EXT_INST)
                 self._line_leaks = False
-                self.line = None
-            self.set_core_line(line)
-        elif not same_line(line, self.line):
-            self.set_core_line(None)
-            start = self._begin_debug(Debug.LINE, self.new_id())
-            self.words.append(self.id_of(line.source))
+                encoder.line = None
+            encoder.set_core_line(line)
+        elif not same_line(line, encoder.line):
+            encoder.set_core_line(None)
+            start = self._set.begin(Debug.LINE, encoder.new_id())
+            encoder.words.append(encoder.id_of(line.source))
             self._put_unsigned(line.number)
             self._put_unsigned(line.last_number)
             self._put_unsigned(line.column)
             self._put_unsigned(line.last_column)
-            self.end(start, Op.EXT_INST)
+            encoder.end(start, Op.EXT_INST)
             self._line_leaks = True
             if self._scope is not None:
                 self._stops[line.number] = self._scope.site
-        self.line = line
-
-    def write_metadata(self) -> None:
-        debug = self.module.debug
-        work = [
-            node
-            for node in debug.metadata
-            if node.written_by == self.stamp or (node.opcode in _ROOTS if debug.trims_metadata else node.pinned)
-        ]
-        for node in work:
-            self.id_of(node)
-        while work:
-            for operand in self._operands_now(work.pop()):
-                if operand.opcode >= DEBUG_BASE and operand.written_by != self.stamp:
-                    self.id_of(operand)
-                    work.append(operand)
-        kept: list[Instruction] = []
-        continues = False
-        for node in debug.metadata:
-            if node.opcode != Debug.SOURCE_CONTINUED:
-                continues = node.written_by == self.stamp
-            if continues:
-                kept.append(node)
-        written = self.module.new_mark()
-        for node in [node for node in kept if node.opcode == Debug.INFO_NONE] + kept:
-            if node.mark != written:
-                self._write_node(node, written)
-
-    def _write_node(self, node: Instruction, written: int) -> None:
-        operands = self._operands_now(node)
-        looks_ahead = any(operand.opcode >= DEBUG_BASE and operand.mark != written for operand in operands)
-        node.mark = written
-        start = self._begin_debug(node.opcode, self.id_of(node))
-        self.put_operands(operands)
-        has_form = looks_ahead and not self.module.debug.uses_literals
-        self.end(start, Op.EXT_INST_WITH_FORWARD_REFS_KHR if has_form else Op.EXT_INST)
-        if node.name is not None and not self.module.debug.trims_metadata:
-            self.describe(node)
-
-    def _operands_now(self, node: Instruction) -> list[Instruction]:
-        """A function or global that is gone, or whose memory is no longer true, becomes DebugInfoNone."""
-        operands = node.operands
-        for index in range(len(operands)):
-            operand = operands[index]
-            if operand.erased or operand.misses_stores or operand.replacement is not None:
-                operand = current(operand)
-                is_untrue = (
-                    operand.misses_stores and node.opcode == Debug.GLOBAL_VARIABLE and index == Operand.GLOBAL_MEMORY
-                )
-                operands = list(operands)
-                operands[index] = self._metadata.none() if operand.erased or operand.block or is_untrue else operand
-        return operands
+        encoder.line = line
 
 
 def _is_live_memory(step: Step) -> bool:

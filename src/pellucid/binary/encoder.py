@@ -8,18 +8,19 @@ from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Instruction, Pseudo, Type
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.opcodes import GLSL_BASE, Op
+from pellucid.spirv.roles import is_glsl
 from pellucid.spirv.words import MOST_WORDS, text_to_words
 
 
 class Encoder:
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.stamp = module.new_mark()
         self.words: list[int] = []  # The section being written.
         self.names: list[int] = []
         self.annotations: list[int] = []
         self.referenced: list[Instruction] = []  # Module-level nodes, in the order met.
         self.line: Line | None = None  # The one in force.
+        self._met: set[Instruction] = set()
         self._glsl: Instruction | None = None
 
     def new_id(self) -> int:
@@ -27,17 +28,27 @@ class Encoder:
         return self.module.bound - 1
 
     def id_of(self, node: Instruction) -> int:
-        if node.written_by != self.stamp:
-            node.written_by = self.stamp
-            if node.opcode == Pseudo.LITERAL:
-                node.id = node.number
-            else:
-                if node.id == 0 or node.id_epoch != self.module.id_epoch:
-                    node.id = self.new_id()
-                    node.id_epoch = self.module.id_epoch
-                if node.block is None:
-                    self.referenced.append(node)
+        if node.block is not None:
+            if node.id == 0:
+                node.id = self.new_id()
+            return node.id
+        if node.opcode == Pseudo.LITERAL:
+            return node.number
+        if node not in self._met:
+            self._met.add(node)
+            self.referenced.append(node)
+            if node.id == 0:
+                node.id = self.new_id()
         return node.id
+
+    def is_met(self, node: Instruction) -> bool:
+        """Whether the output refers to this module-level node so far."""
+        return node in self._met
+
+    def section(self) -> list[int]:
+        """Starts a list of words, which takes all that is written until the next one."""
+        self.words = []
+        return self.words
 
     def begin(self) -> int:
         self.words.append(0)
@@ -84,7 +95,7 @@ class Encoder:
             words.append(self.id_of(instruction))
         elif opcode != Op.STORE and _has_result_without_type(instruction):
             words.append(self.id_of(instruction))
-        if opcode >= GLSL_BASE:
+        if is_glsl(opcode):
             if self._glsl is None:
                 self._glsl = self.module.import_set("GLSL.std.450")
             words.append(self.id_of(self._glsl))

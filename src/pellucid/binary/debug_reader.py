@@ -2,38 +2,22 @@
 
 from __future__ import annotations
 
+from pellucid.binary.decoder import Decoder
 from pellucid.debuginfo.metadata import parent_scope
-from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, OPENCL_SET, SHADER_SET_PREFIX, Debug, Operand
+from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, Debug, Operand, is_metadata
 from pellucid.debuginfo.repair import carry_scopes_forward, scope_merge_branches, separate_memory_from_values
 from pellucid.ir.debug import CallSite, Line, Record, Scope, Variable
-from pellucid.ir.module import Module
-from pellucid.ir.node_maker import DEBUG_SET
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.reader import Reader
 from pellucid.ir.value_editor import WHOLE
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.enums import StorageClass
-from pellucid.spirv.nesting import refuse_deep_nesting
 from pellucid.spirv.opcodes import Op
-from pellucid.spirv.words import to_words
 
 
-def read_module(data: bytes) -> Module:
-    """Raises InvalidModuleError for malformed words. `analysis.verifier` checks what they say."""
-    refuse_deep_nesting(data)
-    words = to_words(data)
-    reader = DebugReader(words)
-    module = reader.read()
-    if module.has_unknown_words and reader.dropped_constant:
-        reader = DebugReader(words)
-        reader.merges_constants = False
-        module = reader.read()
-    return module
-
-
-class DebugReader(Reader):
-    def __init__(self, words: list[int]) -> None:
-        super().__init__(words)
+class DebugReader:
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
+        self._module = decoder.module
         self._unique: dict[tuple[int, ...], Instruction] = {}
         self._sites: dict[Instruction, CallSite] = {}
         self._variables: dict[tuple[Instruction, CallSite | None], Variable] = {}
@@ -44,87 +28,69 @@ class DebugReader(Reader):
         # Records whose variable's function is not yet open, by that function, with their declarations.
         self._waiting: dict[Instruction, list[tuple[Record, Instruction]]] = {}
 
-    def read(self) -> Module:
-        module = super().read()
-        self._check_scopes()
-        return module
-
-    def _check_scopes(self) -> None:
+    def check_scopes(self) -> None:
         """Every cycle of parents has a node that comes before its parent."""
+        decoder = self._decoder
         reached_from: dict[Instruction, Instruction] = {}
-        for node in self.module.debug.metadata:
+        for node in self._module.debug.metadata:
             parent = parent_scope(node)
-            if parent is not None and parent.position >= node.position:
+            if parent is not None and decoder.start_of(parent) >= decoder.start_of(node):
                 while parent is not None and parent not in reached_from:
                     reached_from[parent] = node
                     parent = parent_scope(parent)
                 if parent is not None and reached_from[parent] is node:
-                    self.start = parent.position
-                    raise self.blame(f"%{parent.id} is a scope that lies inside itself")
+                    decoder.start = decoder.start_of(parent)
+                    raise decoder.blame(f"%{parent.id} is a scope that lies inside itself")
 
-    def classify_set(self, imported: Instruction, name: str) -> int:
-        debug = self.module.debug
-        is_opencl = name == OPENCL_SET
-        if not is_opencl and not name.startswith(SHADER_SET_PREFIX):
-            return super().classify_set(imported, name)
-        if debug.instruction_set is None:
-            debug.instruction_set = imported
-            debug.uses_literals = is_opencl
-        return DEBUG_SET if debug.uses_literals == is_opencl else super().classify_set(imported, name)
-
-    def defines_nothing(self, number: int) -> bool:
-        opcode = DEBUG_BASE + number
-        return (
-            opcode == Debug.LINE
-            or opcode == Debug.SCOPE
-            or opcode == Debug.DECLARE
-            or opcode == Debug.VALUE
-            or opcode == Debug.NO_LINE
-            or opcode == Debug.NO_SCOPE
-            or opcode == Debug.FUNCTION_DEFINITION
-        )
-
-    def read_debug(self, number: int) -> None:
+    def read(self, number: int) -> None:
+        decoder = self._decoder
         opcode = DEBUG_BASE + number
         if opcode == Debug.LINE:
-            source = self._metadata(Debug.SOURCE, "DebugSource")
-            self.line = Line(source, self.value().number, self.value().number, self.value().number, self.value().number)
+            self._read_line()
         elif opcode == Debug.SCOPE:
             self._read_scope()
         elif opcode == Debug.DECLARE or opcode == Debug.VALUE:
             self._read_record(opcode == Debug.DECLARE)
         elif opcode == Debug.NO_LINE:
-            if self.line is not None and not self.line.is_core:
-                self.line = None
+            if decoder.line is not None and not decoder.line.is_core:
+                decoder.line = None
         elif opcode == Debug.NO_SCOPE:
-            self.scope = None
+            decoder.scope = None
         elif opcode == Debug.FUNCTION_DEFINITION:
             described = self._metadata(Debug.FUNCTION, "DebugFunction")
-            if self.function is not None:
-                self.function.debug_function = described
+            if decoder.function is not None:
+                decoder.function.debug_function = described
         else:
             self._read_metadata(number)
 
+    def _read_line(self) -> None:
+        decoder = self._decoder
+        source = self._metadata(Debug.SOURCE, "DebugSource")
+        number = decoder.value().number
+        last_number = decoder.value().number
+        decoder.line = Line(source, number, last_number, decoder.value().number, decoder.value().number)
+
     def _metadata(self, opcode: int, name: str) -> Instruction:
-        node = self.value()
+        node = self._decoder.value()
         if node.opcode != opcode:
-            raise self.blame(f"needs a {name} declared before it, where it has %{node.id}")
+            raise self._decoder.blame(f"needs a {name} declared before it, where it has %{node.id}")
         return node
 
     def _read_metadata(self, number: int) -> None:
-        debug = self.module.debug
-        operands_start = self.cursor
-        self.cursor = self.start + 1
-        node = self.read_result()
-        self.cursor = operands_start
+        decoder = self._decoder
+        debug = self._module.debug
+        operands_start = decoder.cursor
+        decoder.cursor = decoder.start + 1
+        node = decoder.read_result()
+        decoder.cursor = operands_start
         layout = (layouts.OPENCL_DEBUG_INFO if debug.uses_literals else layouts.SHADER_DEBUG_INFO).find(number)
         if debug.uses_literals:
-            self.take_or_copy(layout, node.operands)
+            decoder.take_or_copy(layout, node.operands)
         else:
             # Later versions of the set add operands, all of them ids.
-            node.operands = self.operands(layouts.ALL_IDS)
+            node.operands = decoder.operands(layouts.ALL_IDS)
             if layout is not None and len(node.operands) < layout.required:
-                raise self.blame("has too few operands")
+                raise decoder.blame("has too few operands")
         opcode = node.opcode = DEBUG_BASE + number
         node.tracks_uses = False
         if opcode == Debug.INFO_NONE:
@@ -133,14 +99,14 @@ class DebugReader(Reader):
         if is_plumbing or opcode == Debug.LOCAL_VARIABLE:
             first = self._unique.setdefault((opcode, *[operand.serial for operand in node.operands]), node)
             if first is not node:
-                self.table[node.id] = node.replacement = first
+                decoder.table[node.id] = node.replacement = first
                 return
         node.pinned = not is_plumbing and opcode != Debug.INLINED_AT
         debug.metadata.append(node)
         self._index(node)
 
     def _index(self, node: Instruction) -> None:
-        debug = self.module.debug
+        debug = self._module.debug
         opcode = node.opcode
         if opcode == Debug.FUNCTION:
             debug.functions_of_scopes[node] = node
@@ -169,41 +135,44 @@ class DebugReader(Reader):
                 site.written = node
 
     def _lexical(self, node: Instruction) -> Instruction:
-        if node.opcode < DEBUG_BASE:
-            raise self.blame(f"needs a lexical scope declared before it, where it has %{node.id}")
+        if not is_metadata(node.opcode):
+            raise self._decoder.blame(f"needs a lexical scope declared before it, where it has %{node.id}")
         return node
 
     def _read_scope(self) -> None:
-        debug = self.module.debug
-        lexical = self._lexical(self.value())
-        site = self._sites.get(self.value()) if self.cursor < self.end else None
-        before = None if self.scope is None else self.scope.site
+        decoder = self._decoder
+        debug = self._module.debug
+        lexical = self._lexical(decoder.value())
+        site = self._sites.get(decoder.value()) if decoder.cursor < decoder.end else None
+        before = None if decoder.scope is None else decoder.scope.site
         enters_callee = site is not None and site is not before and (before is None or before.scope.site is not site)
-        if enters_callee and self.line is not None and not self.line.is_core and self._has_stopped_on_line():
+        if enters_callee and decoder.line is not None and not decoder.line.is_core and self._has_stopped_on_line():
             # The call's line runs on into the callee. It is no new stop there, so it must not become one.
-            self.line = None
-        scope = self.scope = debug.scope_for(lexical, site)
+            decoder.line = None
+        scope = decoder.scope = debug.scope_for(lexical, site)
         if self._waiting and lexical in debug.functions_of_scopes:
             for record, declaration in self._waiting.pop(debug.functions_of_scopes[lexical], []):
                 record.variable = self._instance(declaration, scope.site)
 
     def _has_stopped_on_line(self) -> bool:
-        last = None if self.block is None else self.block.last
-        record = self.pending_record
-        return (last is not None and last.line is self.line) or (record is not None and record.line is self.line)
+        decoder = self._decoder
+        last = None if decoder.block is None else decoder.block.last
+        record = decoder.pending_record
+        return (last is not None and last.line is decoder.line) or (record is not None and record.line is decoder.line)
 
     def _read_record(self, declares: bool) -> None:
-        declaration = self.value()
-        value = self.value()
+        decoder = self._decoder
+        declaration = decoder.value()
+        value = decoder.value()
         expression = self._metadata(Debug.EXPRESSION, "DebugExpression")
-        path = WHOLE if self.cursor == self.end else self.operands(layouts.ALL_IDS)
-        if self.block is None or (
+        path = WHOLE if decoder.cursor == decoder.end else decoder.operands(layouts.ALL_IDS)
+        if decoder.block is None or (
             declaration.opcode != Debug.LOCAL_VARIABLE and declaration.opcode != Debug.GLOBAL_VARIABLE
         ):
             return
         record = Record(None, None, path, value)
-        record.line = self.line
-        record.scope = self.scope
+        record.line = decoder.line
+        record.scope = decoder.scope
         record.is_memory = record.is_declaration = declares
         for operation in expression.operands:
             # No debugger evaluates an expression, so all but a plain dereference mean "unavailable".
@@ -211,20 +180,20 @@ class DebugReader(Reader):
                 record.is_memory = True
             else:
                 record.value = None
-        if value.opcode >= DEBUG_BASE:
+        if is_metadata(value.opcode):
             record.value = None
         self._find_instance(record, declaration)
-        last = self.pending_record
+        last = decoder.pending_record
         record.next = record if last is None else last.next
         if last is not None:
             last.next = record
-        self.pending_record = record
+        decoder.pending_record = record
         self._records.append(record)
-        self.module.debug.has_variables = True
+        self._module.debug.has_variables = True
 
     def _find_instance(self, record: Record, declaration: Instruction) -> None:
-        functions = self.module.debug.functions_of_scopes
-        scope = self.scope
+        functions = self._module.debug.functions_of_scopes
+        scope = self._decoder.scope
         home = functions.get(self._adopted.get(declaration) or declaration.operands[Operand.PARENT])
         if home is None and scope is not None and scope.lexical in functions:
             self._adopted[declaration] = scope.lexical
@@ -246,7 +215,7 @@ class DebugReader(Reader):
         variable = self._variables.get((declaration, site))
         if variable is None:
             lexical = self._lexical(self._adopted.get(declaration) or declaration.operands[Operand.PARENT])
-            variable = Variable(declaration, self.module.debug.scope_for(lexical, site))
+            variable = Variable(declaration, self._module.debug.scope_for(lexical, site))
             self._variables[declaration, site] = variable
         return variable
 
@@ -265,13 +234,13 @@ class DebugReader(Reader):
                 elif (
                     value.opcode == Op.VARIABLE
                     and storage == StorageClass.FUNCTION
-                    and self.module.addressing_model == 0
+                    and self._module.addressing_model == 0
                 ):
                     record.is_memory = True
         if self._records:
             separate_memory_from_values(self._records)
             carry_scopes_forward(function)
-        if self.module.debug.scopes:
+        if self._module.debug.scopes:
             scope_merge_branches(function)
         self._waiting = {}
         self._variables = {}

@@ -1,0 +1,1 @@
+"""Whole modules to words and back. `reader.py` and `writer.py` are the doors."""

@@ -1,0 +1,21 @@
+"""What the commands say about pellucid itself."""
+
+from pellucid.version import VERSION
+
+# Each module offers `main(arguments) -> int` and is imported only when it is asked for.
+COMMANDS = {
+    "opt": ("pellucid.cli.opt", "optimize a module; the same as pellucid-opt"),
+    "run": ("pellucid.cli.run", "run a shader without a GPU"),
+    "check": ("pellucid.cli.check", "test that optimizing a shader keeps its results and its debug info true"),
+    "explain": ("pellucid.cli.explain", "write a page that shows what the optimizer did"),
+    "as": ("pellucid.cli.assemble", "turn assembly text into a binary module"),
+    "dis": ("pellucid.cli.disassemble", "turn a binary module into assembly text"),
+    "completion": ("pellucid.cli.completion", "print a script that completes commands in bash or zsh"),
+}
+
+
+def version_line() -> str:
+    from pellucid.spirv import words
+
+    build = "interpreted" if words.__file__.endswith((".py", ".pyc")) else "compiled"
+    return f"pellucid {VERSION} ({build})\n"
