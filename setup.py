@@ -16,7 +16,18 @@ from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = Path("src/pellucid")
 # All that a run of the optimizer can reach. A folder stands for every file under it.
-COMPILED = ["spirv", "ir", "semantics", "analysis", "debuginfo", "binary", "passes", "pipeline", "cli/opt.py"]
+COMPILED = [
+    "spirv",
+    "ir",
+    "semantics",
+    "analysis",
+    "editing",
+    "debuginfo",
+    "binary",
+    "passes",
+    "pipeline",
+    "cli/opt.py",
+]
 LONGEST_SHEBANG = 120
 
 

@@ -43,7 +43,7 @@ BUGS = [
     Bug("the editor lets a moved instruction keep its line", "ir/value_editor.py",
         "instruction.line = instruction.scope = None\n        self._drop", "self._drop", "hoist"),
     Bug("if-conversion forgets what the arms assign", "passes/control/selects.py",
-        "editor.forget_assignments(arms, merge.body_start)", "pass", "flattened"),
+        "forget_assignments(editor, arms, merge.body_start)", "pass", "flattened"),
     Bug("the debug writer ignores what comes over a back edge", "debuginfo/display.py",
         "if any(source.index >= block.index for source in block.predecessors):", "if False:", "regressions"),
 ]

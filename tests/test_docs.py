@@ -100,7 +100,7 @@ def test_python_runs(page: Path, code: str, folder: Path) -> None:
     """A fragment of pellucid's own source gets the names that it would have there."""
     prelude = {
         "README.md": "spirv_bytes = open('shader.spv', 'rb').read()\n",
-        "architecture.md": "from pellucid.ir.editor import Editor, Function\n",
+        "architecture.md": "from pellucid.editing.editor import Editor, Function\n",
         "rules.md": "from pellucid.passes.scalar.rules.inexact_float import *\n",
     }
     run_python(folder, "-c", prelude.get(page.name, "") + code)

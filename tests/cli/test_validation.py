@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from pellucid.editing.editor import Editor
 from pellucid.errors import PellucidError
-from pellucid.ir.editor import Editor
 from pellucid.pipeline.flags import parse_flags
 from pellucid.pipeline.passes import Pass, Step
 from pellucid.pipeline.runner import run_plan

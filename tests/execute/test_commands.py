@@ -10,8 +10,8 @@ import pytest
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.cli.main import main
+from pellucid.editing.editor import Editor
 from pellucid.execute.same_code import stripped
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function
 from pellucid.pipeline.core_passes import CORE_PASSES
 from pellucid.pipeline.passes import Pass

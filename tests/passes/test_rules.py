@@ -6,10 +6,10 @@ from functools import cache, partial
 
 import pytest
 
+from pellucid.analysis.float_modes import FloatModes
+from pellucid.analysis.folding import Folder
+from pellucid.analysis.known_bits import KnownBits
 from pellucid.passes.scalar.algebra import Algebra
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import Folder
-from pellucid.passes.scalar.known_bits import KnownBits
 from pellucid.passes.scalar.rules.inexact_float import inexact_float_rules
 from pellucid.passes.scalar.rules.matcher import Matcher
 from pellucid.passes.scalar.rules.notation import ParsedRule, Rule

@@ -2,7 +2,7 @@
 
 import random
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type, link_before
 from pellucid.ir.options import Options

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from math import gcd
 
+from pellucid.analysis.effects import DERIVATIVE, UNSAFE, effects_of
 from pellucid.analysis.linear import Invariants, Sum
 from pellucid.analysis.loops import Loop, Relation, TripCount, trip_count
 from pellucid.analysis.memory import family_of, is_plain
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, root_of
-from pellucid.semantics.effects import DERIVATIVE, UNSAFE, effects_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import READS, UNSAFE, effects_of
 from pellucid.analysis.loops import Loop, counter_of
 from pellucid.hints import Callable, Final
 from pellucid.ir.nodes import Instruction
-from pellucid.semantics.effects import READS, UNSAFE, effects_of
 from pellucid.spirv.opcodes import Op
 
 _MOST_VISITS: Final = 64  # Past this, what is left of an expression counts as a value of its own.

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import UNKNOWN, WRITES, effects_of
 from pellucid.analysis.loops import Loop
 from pellucid.analysis.memory import Memory, escapes, family_of, is_always_accessible
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import root_of
-from pellucid.semantics.effects import UNKNOWN, WRITES, effects_of
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 

@@ -8,6 +8,7 @@ from pellucid.ir.nodes import Block, Function, Instruction, Type
 from pellucid.semantics.constants import value_of
 from pellucid.semantics.evaluation import can_evaluate, evaluate
 from pellucid.semantics.values import Value, mask_of, to_signed
+from pellucid.spirv.kinds import is_signed_comparison
 from pellucid.spirv.opcodes import Op
 
 # These bounds keep the cost of a question independent of the size of the loop.
@@ -30,7 +31,6 @@ RELATIONS: Final = {
     Op.S_LESS_THAN_EQUAL: 3, Op.U_GREATER_THAN: 4, Op.S_GREATER_THAN: 4, Op.U_GREATER_THAN_EQUAL: 6,
     Op.S_GREATER_THAN_EQUAL: 6,
 }  # fmt: skip
-SIGNED_COMPARISONS: Final = [Op.S_LESS_THAN, Op.S_LESS_THAN_EQUAL, Op.S_GREATER_THAN, Op.S_GREATER_THAN_EQUAL]
 
 
 class Loop:
@@ -206,7 +206,7 @@ def comparison_of(loop: Loop, condition: Instruction, truth: bool) -> Comparison
     for side in (0, 1):
         counter = counter_of(loop, condition.operands[side])
         if counter is not None:
-            return Comparison(counter, relation, condition.opcode in SIGNED_COMPARISONS, condition.operands[1 - side])
+            return Comparison(counter, relation, is_signed_comparison(condition.opcode), condition.operands[1 - side])
         relation = mirrored(relation)
     return None
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import is_memory_marked, is_volatile
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, is_fixed_path, root_of
-from pellucid.semantics.effects import is_memory_marked, is_volatile
 from pellucid.spirv.enums import BuiltIn, Capability, Decoration, MemoryAccess, StorageClass
 from pellucid.spirv.opcodes import Op
 

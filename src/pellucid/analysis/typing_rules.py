@@ -4,7 +4,24 @@ from __future__ import annotations
 
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.spirv.opcodes import GLSL_BASE, Glsl, Op
+from pellucid.spirv.kinds import (
+    is_basic_arithmetic,
+    is_bitwise,
+    is_call_or_memory_access,
+    is_control_flow,
+    is_extension_type,
+    is_float_comparison,
+    is_integer_comparison,
+    is_linear_algebra,
+    is_logical,
+    is_number_conversion,
+    is_shift,
+    is_texture_type,
+    is_uniformly_typed_function,
+    rearranges,
+)
+from pellucid.spirv.opcodes import Op
+from pellucid.spirv.roles import is_glsl
 
 _UNDEFINED_LANE: Final = 0xFFFFFFFF
 
@@ -34,23 +51,23 @@ def describe_type(described: Type) -> str:
 def type_fault(instruction: Instruction, function: Function | None) -> str:
     """The end of a sentence that starts with the instruction's name; empty if all is well."""
     opcode = instruction.opcode
-    if Op.FUNCTION_CALL <= opcode <= Op.IN_BOUNDS_ACCESS_CHAIN:
+    if is_call_or_memory_access(opcode):
         return _memory_fault(instruction)
-    if Op.S_NEGATE <= opcode <= Op.F_MOD or Op.SHIFT_RIGHT_LOGICAL <= opcode <= Op.NOT:
+    if is_basic_arithmetic(opcode) or is_shift(opcode) or is_bitwise(opcode) or opcode == Op.NOT:
         return _arithmetic_fault(instruction)
-    if Op.VECTOR_EXTRACT_DYNAMIC <= opcode <= Op.COPY_OBJECT or opcode == Op.CONSTANT_COMPOSITE:
+    if rearranges(opcode) or opcode == Op.CONSTANT_COMPOSITE:
         return _composite_fault(instruction)
-    if Op.LOGICAL_EQUAL <= opcode <= Op.F_UNORD_GREATER_THAN_EQUAL:
+    if is_logical(opcode) or opcode == Op.SELECT or is_integer_comparison(opcode) or is_float_comparison(opcode):
         return _logical_fault(instruction)
-    if Op.CONVERT_F_TO_U <= opcode <= Op.QUANTIZE_TO_F16:
+    if is_number_conversion(opcode):
         return _conversion_fault(instruction)
-    if Op.VECTOR_TIMES_SCALAR <= opcode <= Op.DOT:
+    if is_linear_algebra(opcode):
         return _product_fault(instruction)
-    if opcode >= GLSL_BASE:
+    if is_glsl(opcode):
         return _library_fault(instruction)
     if opcode == Op.COPY_LOGICAL:
         return "" if _is_alike(instruction.operands[0].type, instruction.type) else _disagrees(instruction, 0)
-    if opcode >= Op.PHI and function is not None:
+    if is_control_flow(opcode) and function is not None:
         return _control_fault(instruction, function)
     return ""
 
@@ -74,7 +91,7 @@ def _all_match(instruction: Instruction, start: int) -> str:
 
 def _unless_extension_type(result: Type) -> str:
     """Cooperative matrices and their like have rules of their own."""
-    return "" if result.opcode > Op.TYPE_FORWARD_POINTER else f"cannot produce {describe_type(result)}"
+    return "" if is_extension_type(result.opcode) else f"cannot produce {describe_type(result)}"
 
 
 def _conversion_fault(instruction: Instruction) -> str:
@@ -99,7 +116,7 @@ def _arithmetic_fault(instruction: Instruction) -> str:
         return _all_match(instruction, 0)
     for index in range(len(instruction.operands)):
         given = instruction.operands[index].type
-        is_amount = index == 1 and Op.SHIFT_RIGHT_LOGICAL <= opcode <= Op.SHIFT_LEFT_LOGICAL
+        is_amount = index == 1 and is_shift(opcode)
         if not given.is_integer or given.count != result.count or (given.width != result.width and not is_amount):
             return _disagrees(instruction, index)
     return ""
@@ -115,7 +132,7 @@ def _product_fault(instruction: Instruction) -> str:
     second = instruction.operands[1].type
     if instruction.opcode == Op.DOT:
         return "" if first is second and first.count and not instruction.type.count else _disagrees(instruction, 1)
-    if instruction.opcode <= Op.MATRIX_TIMES_SCALAR:
+    if instruction.opcode == Op.VECTOR_TIMES_SCALAR or instruction.opcode == Op.MATRIX_TIMES_SCALAR:
         return "" if first is instruction.type and first.count and second.is_scalar else _disagrees(instruction, 0)
     return ""
 
@@ -123,7 +140,7 @@ def _product_fault(instruction: Instruction) -> str:
 def _library_fault(instruction: Instruction) -> str:
     opcode = instruction.opcode
     result = instruction.type
-    if Glsl.ROUND <= opcode <= Glsl.INVERSE_SQRT or Glsl.F_MIN <= opcode <= Glsl.FMA:
+    if is_uniformly_typed_function(opcode):
         if not result.scalar.is_scalar:
             return _unless_extension_type(result)
         for index in range(len(instruction.operands)):
@@ -142,9 +159,9 @@ def _logical_fault(instruction: Instruction) -> str:
         return _all_match(instruction, 1)
     if not instruction.type.is_bool:
         return f"cannot produce {describe_type(instruction.type)}"
-    if instruction.opcode < Op.SELECT:
+    if is_logical(instruction.opcode):
         return _all_match(instruction, 0)
-    wanted = Op.TYPE_INT if instruction.opcode < Op.F_ORD_EQUAL else Op.TYPE_FLOAT
+    wanted = Op.TYPE_INT if is_integer_comparison(instruction.opcode) else Op.TYPE_FLOAT
     for index in range(2):
         given = operands[index].type
         if given.scalar.opcode != wanted or given.count != instruction.type.count or given.width != first.width:
@@ -196,7 +213,7 @@ def _memory_fault(instruction: Instruction) -> str:
 
 def _has_members(given: Type) -> bool:
     """An image has an `element` too, but nothing can pick from it."""
-    return given.count != 0 and not Op.TYPE_IMAGE <= given.opcode <= Op.TYPE_SAMPLED_IMAGE
+    return given.count != 0 and not is_texture_type(given.opcode)
 
 
 def _is_same(first: Type, second: Type) -> bool:

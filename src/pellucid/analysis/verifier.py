@@ -12,9 +12,10 @@ from pellucid.hints import Callable
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.spirv.enums import Capability, StorageClass
+from pellucid.spirv.kinds import takes_only_values
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT, past_limit
-from pellucid.spirv.opcodes import GLSL_BASE, Op
-from pellucid.spirv.roles import opcode_name
+from pellucid.spirv.opcodes import Op
+from pellucid.spirv.roles import is_core, is_glsl, opcode_name
 from pellucid.spirv.words import INVALID_ADVICE
 
 
@@ -130,7 +131,8 @@ def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined:
             raise _fault(user, function, f"uses %{operand.id}, a parameter of another function")
         if (operand is operand.type or operand.opcode == Op.FUNCTION) and _takes_only_values(user, operand):
             raise _fault(user, function, f"uses %{operand.id}, a type or a function, as a value")
-        if operand.opcode > Pseudo.TEXT and user.opcode != Op.EXT_INST:
+        is_literal = operand.opcode == Pseudo.LITERAL or operand.opcode == Pseudo.TEXT
+        if not (is_core(operand.opcode) or is_literal or is_glsl(operand.opcode)) and user.opcode != Op.EXT_INST:
             raise _fault(user, function, f"uses the debug instruction %{operand.id} as a value")
     elif home.function is not function:
         raise _fault(user, function, f"uses %{operand.id}, which belongs to another function")
@@ -144,7 +146,7 @@ def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined:
 def _takes_only_values(user: Instruction, operand: Instruction) -> bool:
     if user.opcode == Op.FUNCTION_CALL:
         return operand is not user.operands[0]
-    is_plain = Op.VARIABLE <= user.opcode <= Op.RETURN_VALUE or GLSL_BASE <= user.opcode < Pseudo.LITERAL
+    is_plain = takes_only_values(user.opcode) or is_glsl(user.opcode)
     return is_plain and not user.parent.function.frozen
 
 
@@ -171,7 +173,7 @@ def _fault(at: Instruction, function: Function | None, cause: str) -> _BrokenErr
 
 def _describe(broken: _BrokenError, word: int | None) -> InvalidModuleError:
     at = broken.at
-    subject = opcode_name(at.opcode) if at.opcode < Pseudo.LITERAL else "an internal instruction"
+    subject = opcode_name(at.opcode) if is_core(at.opcode) or is_glsl(at.opcode) else "an internal instruction"
     if at.type is not NO_TYPE or at.opcode == Op.LABEL:
         subject += f" %{at.id}"
     place = [] if word is None else [f"at word {word}"]

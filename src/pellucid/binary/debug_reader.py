@@ -6,9 +6,8 @@ from pellucid.binary.decoder import Decoder
 from pellucid.debuginfo.metadata import parent_scope
 from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, Debug, Operand, is_metadata
 from pellucid.debuginfo.repair import carry_scopes_forward, scope_merge_branches, separate_memory_from_values
-from pellucid.ir.debug import CallSite, Line, Record, Scope, Variable
+from pellucid.ir.debug import WHOLE, CallSite, Line, Record, Scope, Variable
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.value_editor import WHOLE
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op

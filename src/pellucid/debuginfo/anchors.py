@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, instructions_of
+from pellucid.editing.editor import Editor
+from pellucid.editing.records import forget_line
 from pellucid.hints import Final
 from pellucid.ir.debug import Record, Variable, current, records_before
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Pseudo
 from pellucid.spirv.opcodes import Op
 
@@ -27,7 +28,7 @@ def add_anchors(editor: Editor, function: Function) -> None:
             if values or (starts_line and instruction.opcode != Op.BRANCH):
                 anchor = editor.insert(instruction, Pseudo.KEEP, NO_TYPE, values)
                 if instruction.opcode == Op.BRANCH:  # Not every debugger stops at a plain branch.
-                    editor.forget_line(anchor)
+                    forget_line(editor, anchor)
             last = instruction
             instruction = instruction.next
 
@@ -72,7 +73,7 @@ def _keep_member(editor: Editor, function: Function, whole: Instruction, index: 
     else:
         member = editor.insert_after(whole, Op.COMPOSITE_EXTRACT, member_type, operands)
         if whole.opcode == Op.FUNCTION_CALL:
-            editor.forget_line(member)  # The source may not come back to the call's line.
+            forget_line(editor, member)  # The source may not come back to the call's line.
     editor.insert_after(member, Pseudo.KEEP, NO_TYPE, [member])
     return member
 

@@ -21,6 +21,7 @@ from pellucid.semantics.floats import float_to_bits
 from pellucid.semantics.values import Caveats, mask_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.grammar import extended_instructions, opcode_name
+from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.words import to_words
 
@@ -211,7 +212,7 @@ class Program:
             return values * self.count_of(item.type) if is_composite(item.type) else None
         if opcode == Op.SPEC_CONSTANT_OP:
             types = [operand.type for operand in item.operands[1:]]
-            if Op.VECTOR_SHUFFLE <= values[0] <= Op.COMPOSITE_INSERT:
+            if has_fixed_members(values[0]):
                 return evaluate(values[0], item.type, types, values[1:], self.caveats)
             return self.evaluate(values[0], item.type, types, values[1:])
         return None

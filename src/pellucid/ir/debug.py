@@ -10,6 +10,7 @@ from pellucid.ir.nodes import Instruction
 from pellucid.spirv.opcodes import Op
 
 SCOPE_LINE: Final = -1  # Stands for the first line of a call's scope.
+WHOLE: Final[list[Instruction]] = []  # The empty member path.
 
 
 class Line:

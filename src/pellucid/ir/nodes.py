@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.hints import TYPE_CHECKING, Final
+from pellucid.spirv.kinds import is_scalar_constant, is_scalar_type
 from pellucid.spirv.opcodes import Op
 
 if TYPE_CHECKING:
@@ -52,8 +53,6 @@ class Instruction:
         self.tracks_uses = True
         self.use_count = 0
         self.user_log = _NOBODY  # May hold past users: ask `users()`.
-        self.listed = False
-        self.last_found = 0
 
         self.line: Line | None = None
         self.scope: Scope | None = None
@@ -84,32 +83,11 @@ class Instruction:
 
     def _recount(self, candidates: list[Instruction]) -> list[Instruction]:
         current: list[Instruction] = []
-        for user in candidates:
-            if not user.listed:
-                user.listed = True
-                for operand in user.operands:
-                    if operand is self:
-                        current.append(user)
-        for user in candidates:
-            user.listed = False
+        for user in dict.fromkeys(candidates):
+            for operand in user.operands:
+                if operand is self:
+                    current.append(user)
         return current
-
-    def find_operand(self, value: Instruction) -> int:
-        """A position of `value`, or -1. It looks outwards from the last find, as wide operand lists change in order."""
-        operands = self.operands
-        count = len(operands)
-        above = min(self.last_found, count)
-        below = above - 1
-        while above < count or below >= 0:
-            if above < count and operands[above] is value:
-                self.last_found = above
-                return above
-            if below >= 0 and operands[below] is value:
-                self.last_found = below
-                return below
-            above += 1
-            below -= 1
-        return -1
 
     def annotation(self, kind: int, member: int = -1) -> Annotation | None:
         annotations = self.annotations
@@ -131,7 +109,7 @@ class Instruction:
     @property
     def is_number(self) -> bool:
         """Whether this is a scalar constant, with its bits in `number`."""
-        return Op.CONSTANT_TRUE <= self.opcode <= Op.CONSTANT
+        return is_scalar_constant(self.opcode)
 
     @property
     def signed_number(self) -> int:
@@ -238,7 +216,7 @@ class Type(Instruction):
 
     @property
     def is_scalar(self) -> bool:
-        return Op.TYPE_BOOL <= self.opcode <= Op.TYPE_FLOAT
+        return is_scalar_type(self.opcode)
 
     @property
     def is_vector(self) -> bool:

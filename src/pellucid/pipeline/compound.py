@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function
 from pellucid.passes.control.simplify_flow import simplify_control_flow
 from pellucid.passes.loops.unroll import unroll_profitable_loops

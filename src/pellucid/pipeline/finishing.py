@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.passes.portable.indices import respell_negative_indices
 from pellucid.passes.portable.phi_order import order_phis
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
 from pellucid.errors import UsageError
 from pellucid.hints import Callable, Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function
 from pellucid.passes.loops.fission import split_loops
 from pellucid.passes.loops.fusion import fuse_loops

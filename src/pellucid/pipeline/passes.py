@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
 from pellucid.hints import Callable
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 

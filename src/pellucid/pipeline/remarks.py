@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Remark
 from pellucid.errors import printable
-from pellucid.ir.value_editor import Remark
 
 
 def distinct_remarks(remarks: list[Remark]) -> list[Remark]:

@@ -7,11 +7,10 @@ from pellucid.binary.reader import read_verified
 from pellucid.binary.split import write_split
 from pellucid.binary.writer import write_module
 from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_debug_info, strip_source
+from pellucid.editing.editor import Editor, Remark
 from pellucid.errors import InternalError, InvalidModuleError, PellucidError
 from pellucid.hints import TYPE_CHECKING, Callable
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
-from pellucid.ir.value_editor import Remark
 from pellucid.passes.module.interfaces import complete_interfaces
 from pellucid.passes.portable.phi_order import order_phis
 from pellucid.pipeline.finishing import finish_code

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 
 from pellucid.binary.writer import write_module
+from pellucid.editing.editor import Editor
 from pellucid.errors import printable_lines
-from pellucid.ir.editor import Editor
 from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.timing import TimeReport

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pellucid.binary.reader import read_module
 from pellucid.binary.writer import write_module
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan

@@ -10,7 +10,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from pellucid.binary.reader import read_module
-from pellucid.ir.value_editor import Remark
+from pellucid.editing.editor import Remark
 from pellucid.pipeline.remarks import distinct_remarks, place_of
 from pellucid.report import graph
 from pellucid.report.history import History

@@ -18,6 +18,7 @@ from pellucid.semantics.floats import (
     split_exactly,
 )
 from pellucid.semantics.values import Caveats, to_signed
+from pellucid.spirv.kinds import ignores_nan, is_exponential, is_rounding_or_sign, is_trigonometry
 from pellucid.spirv.opcodes import Glsl, Op
 
 # Devices reduce an angle with few digits. Beyond this they may miss the 2**-11 that Vulkan promises near zero.
@@ -45,11 +46,11 @@ def float_lane(opcode: int, width: int, a: int, b: int, c: int, caveats: Caveats
         return arithmetic.write(arithmetic.divide(x, y))
     if opcode == Op.F_REM or opcode == Op.F_MOD:
         return arithmetic.write(_remainder(arithmetic, opcode, x, y))
-    if Glsl.ROUND <= opcode <= Glsl.FRACT:
+    if is_rounding_or_sign(opcode):
         return arithmetic.write(_round(arithmetic, opcode, x))
-    if Glsl.RADIANS <= opcode <= Glsl.ATAN2:
+    if is_trigonometry(opcode):
         return arithmetic.write(_trigonometric(arithmetic, opcode, x, y))
-    if Glsl.POW <= opcode <= Glsl.INVERSE_SQRT:
+    if is_exponential(opcode):
         return arithmetic.write(_exponential(arithmetic, opcode, x, y))
     return arithmetic.write(_blend(arithmetic, opcode, x, y, arithmetic.read(c)))
 
@@ -251,7 +252,7 @@ def _blend(arithmetic: Arithmetic, opcode: int, x: float, y: float, z: float) ->
         return fused
     if opcode == Glsl.F_MIX:
         return arithmetic.multiply(x, arithmetic.subtract(1.0, z)) + arithmetic.multiply(y, z)
-    if opcode < Glsl.N_MIN and (math.isnan(x) or math.isnan(y) or math.isnan(z)):
+    if not ignores_nan(opcode) and (math.isnan(x) or math.isnan(y) or math.isnan(z)):
         arithmetic.caveats.varies = "a NaN in a minimum, a maximum or a step"
     if opcode == Glsl.STEP:
         return 0.0 if y < x else 1.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.semantics.values import Caveats, mask_of, to_signed
+from pellucid.spirv.kinds import is_bitwise, is_integer_comparison, is_integer_division, is_logical, is_shift
 from pellucid.spirv.opcodes import Glsl, Op
 
 
@@ -16,11 +17,11 @@ def integer_lane(opcode: int, width: int, a: int, b: int, c: int, d: int, caveat
         return a * b
     if opcode == Op.S_NEGATE:
         return -a
-    if Op.U_DIV <= opcode <= Op.S_MOD:
+    if is_integer_division(opcode):
         return _divide(opcode, width, a, b, caveats)
-    if Op.LOGICAL_EQUAL <= opcode <= Op.S_LESS_THAN_EQUAL:
+    if is_logical(opcode) or is_integer_comparison(opcode):
         return int(_test(opcode, width, a, b))
-    if Op.SHIFT_RIGHT_LOGICAL <= opcode <= Op.NOT:
+    if is_shift(opcode) or is_bitwise(opcode) or opcode == Op.NOT:
         return _bitwise(opcode, width, a, b, caveats)
     if opcode == Op.BIT_FIELD_INSERT:
         if c + d > width:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Type
+from pellucid.spirv.kinds import is_extended_arithmetic, packs_floats
 from pellucid.spirv.opcodes import Glsl, Op
 
 # The result, then the operands. `-` is a scalar, one size is a vector, and two are a matrix's rows and columns.
@@ -48,7 +49,7 @@ def are_one_float_type(opcode: int, result: Type, operands: list[Type]) -> bool:
         if operands[index].scalar is not scalar:
             return False
     first = result.members[0] if result.members else result
-    is_packed = Glsl.PACK_SNORM4X8 <= opcode <= Glsl.PACK_HALF2X16
+    is_packed = packs_floats(opcode)
     return scalar.is_float and (first.scalar is scalar or first.is_bool or is_packed)
 
 
@@ -66,7 +67,7 @@ def fit_signature(opcode: int, result: Type, operands: list[Type]) -> bool:
         return True
     sizes: dict[str, int] = {}
     # An instruction with two results gives them as a struct, and both have the shape.
-    is_pair = Op.I_ADD_CARRY <= opcode <= Op.S_MUL_EXTENDED or opcode == Glsl.MODF_STRUCT or opcode == Glsl.FREXP_STRUCT
+    is_pair = is_extended_arithmetic(opcode) or opcode == Glsl.MODF_STRUCT or opcode == Glsl.FREXP_STRUCT
     if is_pair and len(result.members) != 2:
         return False
     for part in result.members if is_pair else [result]:

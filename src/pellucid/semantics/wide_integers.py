@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.ir.nodes import Type
 from pellucid.semantics.conversions import split_bits
 from pellucid.semantics.values import Caveats, Value, as_bits, from_lanes, lanes_of, mask_of, saturate, to_signed
+from pellucid.spirv.kinds import is_accumulating_dot
 from pellucid.spirv.opcodes import Op
 
 
@@ -32,7 +33,7 @@ def integer_dot(opcode: int, width: int, operand_type: Type, values: list[Value]
     left = _factors(operand_type, values[0], left_is_signed)
     right = _factors(operand_type, values[1], right_is_signed)
     products = [a * b for a, b in zip(left, right)]
-    if opcode < Op.S_DOT_ACC_SAT:
+    if not is_accumulating_dot(opcode):
         return sum(products) & mask_of(width)
     # Only the last addition saturates, and the products may be added in any order.
     highest = sum([product for product in products if product > 0])

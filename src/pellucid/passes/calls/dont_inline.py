@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import set_function_control
 from pellucid.spirv.enums import FunctionControl
 
 
@@ -13,5 +14,4 @@ def remove_dont_inline(editor: Editor) -> None:
     """
     for function in editor.module.functions:
         if function.control & FunctionControl.DONT_INLINE and not function.frozen:
-            function.control &= ~FunctionControl.DONT_INLINE
-            editor.changes += 1
+            set_function_control(editor, function, function.control & ~FunctionControl.DONT_INLINE)

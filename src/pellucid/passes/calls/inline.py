@@ -5,9 +5,11 @@ from __future__ import annotations
 from pellucid.analysis.calls import callee_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.debuginfo.wrappers import describe_wrapper
-from pellucid.ir.cloning import Cloner
+from pellucid.editing.blocks import hoist_variables, splice, split_at_call
+from pellucid.editing.cloning import Cloner
+from pellucid.editing.edges import jump
+from pellucid.editing.editor import Editor
 from pellucid.ir.debug import call_line
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.spirv.enums import Decoration
@@ -88,7 +90,7 @@ def _take_variables(editor: Editor, entry: Block) -> None:
             editor.insert_at_start(entry, Op.STORE, NO_TYPE, [variable, variable.operands[at]])
             editor.rewrite(variable, variable.opcode, variable.operands[:at])
         variable = variable.next
-    editor.hoist_variables(entry)
+    hoist_variables(editor, entry)
 
 
 def _wire(editor: Editor, call: Instruction, blocks: list[Block]) -> None:
@@ -98,11 +100,11 @@ def _wire(editor: Editor, call: Instruction, blocks: list[Block]) -> None:
             last = block
     result = last.terminator.operands[0] if last is not None and last.terminator.operands else None
     if len(blocks) == 1 and last is not None:
-        editor.splice(last, call)
+        splice(editor, last, call)
     else:
-        tail = editor.split_at_call(call, blocks[0])
+        tail = split_at_call(editor, call, blocks[0])
         if last is not None:
-            editor.jump(last, tail)
+            jump(editor, last, tail)
     if call.type.opcode == Op.TYPE_VOID:
         editor.discard(call)
     else:

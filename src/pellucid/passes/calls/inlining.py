@@ -5,9 +5,10 @@ from __future__ import annotations
 from pellucid.analysis.calls import CallOrder, callee_of, root_functions
 from pellucid.analysis.flow import blocks_in_order, nesting_depth, size_of
 from pellucid.debuginfo.levels import source_names
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import drop_erased_functions
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.passes.calls.inline import Call, calls_in, can_end_invocation, inline_call
 from pellucid.passes.control.returns import unify_returns
@@ -18,6 +19,7 @@ from pellucid.passes.memory.to_values import variables_to_values
 from pellucid.passes.scalar.dead_code import remove_dead_code
 from pellucid.passes.scalar.simplify import simplify
 from pellucid.spirv.enums import Decoration, FunctionControl
+from pellucid.spirv.kinds import is_texture_type
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT, MOST_FORCED_INLINED, MOST_INLINED
 from pellucid.spirv.opcodes import Op
 
@@ -82,7 +84,7 @@ class _Inliner:
             else:
                 self._expand(function)
                 self._clean(function)
-        editor.module.functions = [function for function in editor.module.functions if not function.erased]
+        drop_erased_functions(editor)
 
     def _clean(self, function: Function) -> None:
         editor = self.editor
@@ -176,7 +178,7 @@ def _passes_opaque(call: Instruction) -> bool:
     seen: set[Type] = set()
     while types:
         each = types.pop()
-        if Op.TYPE_IMAGE <= each.opcode <= Op.TYPE_SAMPLED_IMAGE:
+        if is_texture_type(each.opcode):
             return True
         if each not in seen:
             seen.add(each)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, callee_of
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.ir.editor import Editor
+from pellucid.editing.edges import terminate
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import add_function
 from pellucid.ir.nodes import Function
 from pellucid.passes.calls.inline import calls_in
 from pellucid.spirv.opcodes import Op
@@ -25,10 +27,10 @@ def wrap_kills(editor: Editor) -> None:
             is_wrapper = len(function.blocks) == 1 and block.first is kill
             if (kill.opcode == Op.KILL or kill.opcode == Op.TERMINATE_INVOCATION) and not is_wrapper:
                 if kill.opcode not in wrappers:
-                    wrappers[kill.opcode] = editor.add_function(module.function_type(module.void_type(), []))
-                    editor.terminate(wrappers[kill.opcode].blocks[0], kill.opcode, [], [])
+                    wrappers[kill.opcode] = add_function(editor, module.function_type(module.void_type(), []))
+                    terminate(editor, wrappers[kill.opcode].blocks[0], kill.opcode, [], [])
                 editor.insert(kill, Op.FUNCTION_CALL, module.void_type(), [wrappers[kill.opcode]])
                 if function.type.opcode == Op.TYPE_VOID:
-                    editor.terminate(block, Op.RETURN, [], [])
+                    terminate(editor, block, Op.RETURN, [], [])
                 else:
-                    editor.terminate(block, Op.RETURN_VALUE, [module.undefined(function.type)], [])
+                    terminate(editor, block, Op.RETURN_VALUE, [module.undefined(function.type)], [])

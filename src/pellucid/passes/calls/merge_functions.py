@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, named_at_module_level, root_functions
 from pellucid.analysis.flow import instructions_of
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import drop_erased_functions
+from pellucid.editing.records import forget_source
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo
 from pellucid.spirv.opcodes import Op
 
@@ -33,11 +35,11 @@ def merge_identical_functions(editor: Editor) -> None:
         if editor.wants_remarks:
             editor.remark(function, f"merged `{function.name or 'a function'}` with one that has the same code")
         if first not in merged:
-            editor.forget_source(first)
+            forget_source(editor, first)
         merged.update([first, function])
         editor.replace_uses(function, first)
         editor.erase(function)
-    module.functions = [function for function in module.functions if not function.erased]
+    drop_erased_functions(editor)
 
 
 def _leaves_first(order: CallOrder) -> list[Function]:

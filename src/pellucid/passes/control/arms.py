@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, nesting_depth
 from pellucid.analysis.memory import is_plain
+from pellucid.editing.edges import gather, incoming_values, redirect, set_incoming, set_merge
+from pellucid.editing.editor import Editor
+from pellucid.editing.records import forget_copy_of_assignments
+from pellucid.editing.variables import sink_stores
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.phis import can_enter_phi
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT
@@ -51,7 +54,7 @@ def _sink_stores(editor: Editor, merge: Block) -> bool:
         if not value.type.scalar.is_scalar or not all(can_enter_phi(editor.module, each) for each in values):
             return False
         value = editor.add_phi(merge, value.type, values)
-    editor.sink_stores([first, second], merge, value)
+    sink_stores(editor, [first, second], merge, value)
     return True
 
 
@@ -82,12 +85,12 @@ def _thread(editor: Editor, header: Block) -> bool:
     if edge < 0 or _needs_merge_block(test.predecessors[1 - edge], header, test):
         return False
     skipping = test.predecessors[edge]
-    values = editor.incoming(after, test)
-    editor.forget_copy_of_assignments(test, after.body_start)
-    editor.set_merge(test, editor.gather(after, list(after.predecessors)), None, test.control)
-    editor.redirect(skipping, test, after)
-    editor.set_incoming(after, skipping, values)
-    editor.set_merge(header, after, None, header.control)
+    values = incoming_values(editor, after, test)
+    forget_copy_of_assignments(editor, test, after.body_start)
+    set_merge(editor, test, gather(editor, after, list(after.predecessors)), None, test.control)
+    redirect(editor, skipping, test, after)
+    set_incoming(editor, after, skipping, values)
+    set_merge(editor, header, after, None, header.control)
     # Records after both `if`s may name the flag, and what is left of it holds in one arm only.
     remaining = editor.disown(flag)
     editor.replace(remaining, remaining.operands[0])

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import CONVERGENT, DERIVATIVE, effects_of
 from pellucid.analysis.flow import blocks_in_order, break_target
 from pellucid.analysis.memory import is_plain
-from pellucid.ir.editor import Editor
+from pellucid.editing.blocks import bypass, join_successor
+from pellucid.editing.edges import clear_merge
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.semantics.effects import CONVERGENT, DERIVATIVE, effects_of
 from pellucid.spirv.layout import instruction_class
 from pellucid.spirv.opcodes import Op
 
@@ -20,7 +22,7 @@ def join_blocks(editor: Editor, function: Function) -> None:
         if block.reachable:
             while not block.erased and block.terminator.opcode == Op.BRANCH and _can_join(block, block.successors[0]):
                 block.successors[0].link = block
-                editor.join(block)
+                join_successor(editor, block)
 
 
 def _can_join(block: Block, tail: Block) -> bool:
@@ -69,10 +71,10 @@ def skip_empty_blocks(editor: Editor, function: Function) -> None:
     blocks = list(blocks_in_order(function))
     for block in reversed(blocks):
         if block.reachable and block.first is block.last and _can_skip(block):
-            editor.bypass(block)
+            bypass(editor, block)
     for block in blocks:
         if not block.erased and block.reachable and _is_plain_break(block):
-            editor.clear_merge(block)
+            clear_merge(editor, block)
 
 
 def _can_skip(block: Block) -> bool:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, contains
-from pellucid.ir.editor import Editor
+from pellucid.editing.edges import jump, set_merge, terminate
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.spirv.opcodes import Op
@@ -29,13 +30,13 @@ def fold_branches(editor: Editor, function: Function) -> None:
         cut_off.extend([successor for successor in block.successors if successor is not taken])
         terminator = block.terminator
         if block.merge is None or block.continue_target is not None:
-            editor.jump(block, taken)
+            jump(editor, block, taken)
             continue
         headers.append(block)
         if terminator.opcode == Op.BRANCH_CONDITIONAL:
-            editor.terminate(block, terminator.opcode, terminator.operands[:1], [taken, taken])
+            terminate(editor, block, terminator.opcode, terminator.operands[:1], [taken, taken])
         elif len(block.successors) > 1:
-            editor.terminate(block, terminator.opcode, terminator.operands[:1], [taken])
+            terminate(editor, block, terminator.opcode, terminator.operands[:1], [taken])
     remove_unreachable_blocks(editor, function)
     for block in cut_off:
         if not block.erased and len(block.predecessors) == 1:
@@ -104,9 +105,9 @@ def _dissolve(editor: Editor, header: Block, merge: Block, heirs: dict[Block, Bl
             has_conditional_break = has_conditional_break or len(source.successors) > 1
     heir = _first_conditional_break(header, merge) if has_conditional_break else None
     control = header.control
-    editor.jump(header, header.successors[0])
+    jump(editor, header, header.successors[0])
     if heir is not None:
-        editor.set_merge(heir, merge, None, control)
+        set_merge(editor, heir, merge, None, control)
         heirs[header] = heir
 
 

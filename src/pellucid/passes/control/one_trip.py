@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, construct_blocks
+from pellucid.editing.blocks import bypass, split_before
+from pellucid.editing.edges import add_block, clear_merge, gather, jump, remove_blocks, set_merge, terminate
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT
@@ -72,10 +74,10 @@ def _cut_back_edge(editor: Editor, header: Block) -> None:
         # A conditional `continue` would be left without a merge instruction.
         if latch.predecessors[0] is not header or merge not in header.successors:
             return
-    dead = editor.add_block(header.function)
-    editor.terminate(latch, Op.BRANCH, [], [merge])
-    editor.jump(dead, header)
-    editor.set_merge(header, merge, dead, header.control)
+    dead = add_block(editor, header.function)
+    terminate(editor, latch, Op.BRANCH, [], [merge])
+    jump(editor, dead, header)
+    set_merge(editor, header, merge, dead, header.control)
 
 
 def _loop_to_switch(editor: Editor, header: Block) -> None:
@@ -89,14 +91,14 @@ def _loop_to_switch(editor: Editor, header: Block) -> None:
             if around.terminator.opcode == Op.SWITCH:
                 return  # Only a loop can be left from inside a switch.
             around = around.construct
-    editor.clear_merge(header)
-    editor.remove_blocks([dead])
+    clear_merge(editor, header)
+    remove_blocks(editor, [dead])
     if len(header.predecessors) == 1:
         for phi in header.phis():
             editor.replace(phi, phi.operands[0])
-    body = editor.split_before(header.terminator)
-    editor.terminate(header, Op.SWITCH, [editor.module.unsigned(0)], [body])
-    editor.set_merge(header, merge)
+    body = split_before(editor, header.terminator)
+    terminate(editor, header, Op.SWITCH, [editor.module.unsigned(0)], [body])
+    set_merge(editor, header, merge)
     body.construct = header
 
 
@@ -106,17 +108,17 @@ def _unwrap(editor: Editor, wrapper: Block, exit_block: Block) -> None:
     inside = construct_blocks(wrapper)[1:]
     for block in reversed(inside):
         if _only_leads_out(block, exit_block):
-            editor.bypass(block)
+            bypass(editor, block)
     deciders = _deciders(wrapper, exit_block)
     if deciders is None or any(block.depth + len(deciders) > _DEEPEST for block in inside):
         return
-    editor.jump(wrapper, wrapper.successors[0])
+    jump(editor, wrapper, wrapper.successors[0])
     for block in reversed(inside):
         if block in deciders:
             sources = [source for source in exit_block.predecessors if block.dominates(source)]
-            merge = editor.gather(exit_block, sources)
+            merge = gather(editor, exit_block, sources)
             merge.tree_start = block.tree_start  # So that the deciders around this one find it.
-            editor.set_merge(block, merge, None, block.control if block.merge is not None else None)
+            set_merge(editor, block, merge, None, block.control if block.merge is not None else None)
 
 
 def _only_leads_out(block: Block, exit_block: Block) -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, break_target
-from pellucid.ir.editor import Editor
+from pellucid.editing.blocks import split_before
+from pellucid.editing.edges import add_block, gather, jump, set_merge, terminate
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.memory.promote import promote
@@ -31,7 +33,7 @@ class _Unification:
         self.editor = editor
         self.function = function
         self.is_structured = any(block.merge is not None for block in function.blocks)
-        self.exit = editor.add_block(function)
+        self.exit = add_block(editor, function)
         self.result = None if function.type.opcode == Op.TYPE_VOID else editor.add_local(function, function.type)
         self.flag: Instruction | None = None
         self.checks: dict[Block, Block] = {}  # By the header of the construct that they follow.
@@ -46,17 +48,17 @@ class _Unification:
             header = left[index]
             if header is not None:
                 editor.insert(terminator, Op.STORE, NO_TYPE, [self._flag(), editor.module.boolean(True)])
-            editor.jump(block, self._way_out(header))
+            jump(editor, block, self._way_out(header))
         if self.result is None:
-            editor.terminate(self.exit, Op.RETURN, [], [])
+            terminate(editor, self.exit, Op.RETURN, [], [])
         else:
             value = editor.insert_at_end(self.exit, Op.LOAD, self.function.type, [self.result])
-            editor.terminate(self.exit, Op.RETURN_VALUE, [value], [])
+            terminate(editor, self.exit, Op.RETURN_VALUE, [value], [])
         if self.is_structured:
             entry = self.function.blocks[0]
-            body = editor.split_before(entry.body_start)
-            editor.terminate(entry, Op.SWITCH, [editor.module.unsigned(0)], [body])
-            editor.set_merge(entry, self.exit)
+            body = split_before(editor, entry.body_start)
+            terminate(editor, entry, Op.SWITCH, [editor.module.unsigned(0)], [body])
+            set_merge(editor, entry, self.exit)
         remove_unreachable_blocks(editor, self.function)
         promote(editor, self.function, [variable for variable in (self.result, self.flag) if variable is not None])
         if self.checks:
@@ -86,13 +88,13 @@ class _Unification:
         # If the merge block heads a loop, its back edge stays.
         sources = [source for source in merge.predecessors if source.index < merge.index]
         is_left_normally = bool(sources)
-        check = editor.gather(merge, sources)
-        editor.set_merge(header, check, header.continue_target, header.control)
+        check = gather(editor, merge, sources)
+        set_merge(editor, header, check, header.continue_target, header.control)
         if is_left_normally:
             returned = editor.insert_at_end(check, Op.LOAD, editor.module.bool_type(), [self._flag()])
-            editor.terminate(check, Op.BRANCH_CONDITIONAL, [returned], [onward, merge])
+            terminate(editor, check, Op.BRANCH_CONDITIONAL, [returned], [onward, merge])
         else:
-            editor.jump(check, onward)
+            jump(editor, check, onward)
         return check
 
 

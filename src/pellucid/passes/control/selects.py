@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import PURE, effects_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.memory import is_always_accessible, is_plain
+from pellucid.editing.blocks import join_successor
+from pellucid.editing.edges import jump, remove_blocks
+from pellucid.editing.editor import Editor
+from pellucid.editing.records import forget_assignments
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_4
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.semantics.effects import PURE, effects_of
 from pellucid.spirv.enums import SelectionControl
 from pellucid.spirv.opcodes import Op
 
@@ -95,17 +98,17 @@ def _can_select(editor: Editor, phi: Instruction) -> bool:
 
 def _flatten(editor: Editor, header: Block, merge: Block) -> None:
     arms = [arm for arm in header.successors if arm is not merge]
-    editor.forget_assignments(arms, merge.body_start)
+    forget_assignments(editor, arms, merge.body_start)
     for arm in arms:
         for instruction in arm.instructions()[:-1]:
             editor.move(instruction, header.terminator)
     true_edge = merge.predecessor_index(header if header.successors[0] is merge else header.successors[0])
     _select(editor, header, merge.phis(), true_edge)
-    editor.jump(header, merge)
-    editor.remove_blocks(arms)
+    jump(editor, header, merge)
+    remove_blocks(editor, arms)
     # Joining now lets the `if` around this one see a single block. A long one would be moved once for each `if`.
     if merge.continue_of is None and _is_short(merge):
-        editor.join(header)
+        join_successor(editor, header)
 
 
 def _is_short(block: Block) -> bool:
@@ -153,5 +156,4 @@ def _select(editor: Editor, header: Block, phis: list[Instruction], true_edge: i
         select = editor.insert(
             header.terminator, Op.SELECT, phi.type, [chooser, phi.operands[true_edge], phi.operands[1 - true_edge]]
         )
-        select.annotations = phi.annotations
-        editor.replace(phi, select)
+        editor.replace(phi, editor.derive(select, [phi]))

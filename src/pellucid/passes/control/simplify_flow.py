@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function
 from pellucid.passes.control.arms import merge_equal_arms, thread_flags
 from pellucid.passes.control.blocks import join_blocks, skip_empty_blocks

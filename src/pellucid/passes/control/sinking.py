@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.ir.pointers import accesses_of, is_access_chain, root_of
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Decoration, MemorySemantics, StorageClass
 from pellucid.spirv.layout import instruction_class
 from pellucid.spirv.opcodes import Op

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.ir.editor import Editor
+from pellucid.editing.edges import empty_block, jump, remove_blocks
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function
 from pellucid.spirv.opcodes import Op
 
@@ -21,9 +22,9 @@ def remove_unreachable_blocks(editor: Editor, function: Function) -> None:
     needed = [block for block in dead if _live_header(block.merge_of) or _live_header(block.continue_of)]
     targets = [_way_on(block) for block in needed]
     for block in needed:
-        editor.empty_block(block)
+        empty_block(editor, block)
     kept = set(needed)
-    editor.remove_blocks([block for block in dead if block not in kept])
+    remove_blocks(editor, [block for block in dead if block not in kept])
     for block in survivors:
         if len(block.predecessors) == 1:
             for phi in block.phis():
@@ -31,7 +32,7 @@ def remove_unreachable_blocks(editor: Editor, function: Function) -> None:
     for index, block in enumerate(needed):
         target = targets[index]
         if target is not None:
-            editor.jump(block, target)
+            jump(editor, block, target)
 
 
 def _way_on(dead: Block) -> Block | None:

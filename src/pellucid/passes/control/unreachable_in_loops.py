@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.ir.editor import Editor
+from pellucid.editing.edges import jump
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function
 from pellucid.passes.memory.repair import restore_dominance
 from pellucid.spirv.opcodes import Op
@@ -22,6 +23,6 @@ def break_instead_of_unreachable(editor: Editor, function: Function) -> None:
             continue
         target = loop.continue_target
         if target is not None and (target is loop or block.index < target.index):
-            editor.jump(block, loop.merge)
+            jump(editor, block, loop.merge)
     if editor.changes != changes:
         restore_dominance(editor, function)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.passes.interface.resources import binding_of, is_bound, parse_pair, refusal
 from pellucid.passes.interface.retyping import innermost

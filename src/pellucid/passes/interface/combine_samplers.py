@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of, is_exported
+from pellucid.editing.editor import Editor
 from pellucid.errors import UsageError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_6
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.blocks import split_before
+from pellucid.editing.edges import add_block, jump, set_merge, terminate
+from pellucid.editing.editor import Editor
+from pellucid.editing.records import copy_location
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import holds_handle, is_bound, is_resource_struct
@@ -107,13 +110,13 @@ def _expand(editor: Editor, user: Instruction, links: list[Instruction], chain: 
     selector = chain.operands[position]
     length = min(length, 1 << (selector.type.width - int(selector.type.signed)))
     header, merge = _open_gap(editor, user)
-    cases = [editor.add_block(header.function) for _ in range(length + 1)]
-    editor.terminate(
-        header, Op.SWITCH, [selector, *[module.scalar(selector.type, at) for at in range(length)]], list(cases)
+    cases = [add_block(editor, header.function) for _ in range(length + 1)]
+    terminate(
+        editor, header, Op.SWITCH, [selector, *[module.scalar(selector.type, at) for at in range(length)]], list(cases)
     )
-    editor.set_merge(header, merge)
+    set_merge(editor, header, merge)
     for case in cases:
-        editor.jump(case, merge)
+        jump(editor, case, merge)
     made: list[Instruction] = []
     results: list[Instruction] = []
     for element, case in enumerate(cases[1:]):
@@ -124,7 +127,7 @@ def _expand(editor: Editor, user: Instruction, links: list[Instruction], chain: 
                 operands[position] = module.unsigned(element)
             copy = copies[original] = editor.insert_at_end(case, original.opcode, original.type, operands)
             copy.annotations = original.annotations
-            editor.copy_location(user, copy)
+            copy_location(editor, user, copy)
             made.append(copy)
         results.append(copies[user])
     if user.type is NO_TYPE or user.type.opcode == Op.TYPE_VOID:
@@ -146,9 +149,9 @@ def _open_gap(editor: Editor, user: Instruction) -> tuple[Block, Block]:
     exit_block = loop.merge
     if loop.continue_target is not None and exit_block is not None:
         if loop.continue_target is loop:
-            editor.set_merge(loop, exit_block, editor.split_before(loop.terminator), loop.control)
-        editor.split_before(marker)
+            set_merge(editor, loop, exit_block, split_before(editor, loop.terminator), loop.control)
+        split_before(editor, marker)
     header = user.parent
-    merge = editor.split_before(user)
+    merge = split_before(editor, user)
     editor.discard(marker)
     return header, merge

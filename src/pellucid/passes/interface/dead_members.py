@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.passes.interface.live_members import LiveMembers, path_of
 from pellucid.passes.interface.resources import pass_on_mentions

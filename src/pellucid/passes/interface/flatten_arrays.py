@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.passes.interface.resources import bound_variables, pass_on_mentions, reduce_to_chains, refusal

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import instructions_of
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.passes.interface.retyping import innermost
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 

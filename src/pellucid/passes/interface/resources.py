@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
 from pellucid.errors import UnsupportedError, UsageError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Annotation, Instruction, Type
 from pellucid.ir.pointers import is_access_chain

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import supersede
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Annotation, Function, Instruction, Type
 from pellucid.spirv.opcodes import Op
@@ -67,5 +68,5 @@ def reshape_variable(editor: Editor, variable: Instruction, pointer_type: Type) 
         twin = editor.module.make(variable.opcode, pointer_type, list(variable.operands))
         if variable.opcode != Op.FUNCTION_PARAMETER:
             editor.module.globals.append(twin)
-    editor.supersede(variable, twin)
+    supersede(editor, variable, twin)
     return twin

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import add_global
+from pellucid.editing.variables import retire
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Annotation, Instruction, Type
 from pellucid.passes.interface.resources import (
     bound_variables,
@@ -98,13 +100,13 @@ class _Splitter:
                 if chain.type.storage == part.type.storage and chain.type.element is part.type.element:
                     part.type = chain.type  # A pointer type may be declared twice, and calls tell them apart.
                 editor.replace(chain, part)
-        editor.retire(variable)
+        retire(editor, variable)
         return [parts[index] for index in sorted(parts)]
 
     def _add_part(self, variable: Instruction, index: int) -> Instruction:
         editor = self.editor
         whole = variable.type.element
-        part = editor.add_global(editor.module.pointer_type(variable.type.storage, whole.member(index)))
+        part = add_global(editor, editor.module.pointer_type(variable.type.storage, whole.member(index)))
         part.annotations = variable.annotations
         if whole.opcode == Op.TYPE_ARRAY:
             skipped = index * self.sizes.get(whole.element, 1)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import add_global
+from pellucid.editing.variables import retire
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.ir.pointers import root_of
 from pellucid.passes.interface.resources import editable_users, pass_on_mentions, refusal
@@ -38,7 +40,7 @@ def split_combined_samplers(editor: Editor) -> None:
         if not (function.erased or function.frozen):
             splitter.split_function(function)
     for variable in split_globals:
-        editor.retire(variable)
+        retire(editor, variable)
     pass_on_mentions(module, {variable: splitter.halves[variable] for variable in split_globals})
     for declared in module.globals:
         # The targets that need this pass cannot even declare such types.
@@ -89,7 +91,7 @@ class _Splitter:
 
     def split_global(self, variable: Instruction) -> None:
         editable_users(variable, "split", variable)
-        self._adopt(variable, [self.editor.add_global(half) for half in self._half_types(variable.type)])
+        self._adopt(variable, [add_global(self.editor, half) for half in self._half_types(variable.type)])
 
     def split_function(self, function: Function) -> None:
         editor = self.editor
@@ -109,7 +111,7 @@ class _Splitter:
                 editor.rewrite(half, Op.PHI, [self._halves_of(value, phi)[side] for value in phi.operands])
         for old in [*code, *old_parameters]:
             if old in self.halves:
-                editor.retire(old)
+                retire(editor, old)
         for combined in code:
             if combined.opcode == Op.SAMPLED_IMAGE and combined.use_count == 0 and self.halves:
                 editor.erase(combined)

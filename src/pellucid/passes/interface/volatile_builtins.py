@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_6
 from pellucid.ir.nodes import Instruction
 from pellucid.ir.pointers import accesses_of

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, callee_of, root_functions
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import add_global
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
 from pellucid.ir.pointers import accesses_of, is_access_chain, root_of
 from pellucid.passes.interface.resources import holds_handle
@@ -52,7 +53,7 @@ def _copy_arguments(editor: Editor, call: Instruction) -> None:
         copy = copies.get((pointer, wanted))
         if copy is None:
             is_local = wanted.storage == StorageClass.FUNCTION
-            copy = editor.add_local(call.parent.function, wanted.element) if is_local else editor.add_global(wanted)
+            copy = editor.add_local(call.parent.function, wanted.element) if is_local else add_global(editor, wanted)
             copy.type = wanted
             copies[pointer, wanted] = copy
             editor.insert(

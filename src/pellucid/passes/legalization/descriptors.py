@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction
 from pellucid.ir.pointers import indices_of, root_of, type_at
 from pellucid.passes.interface.resources import load_by_member

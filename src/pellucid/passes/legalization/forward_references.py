@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import is_non_semantic
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.spirv.opcodes import Op
 

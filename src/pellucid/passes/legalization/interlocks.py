@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
+from pellucid.editing.records import forget_line
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.spirv.opcodes import Op
 
@@ -67,5 +68,5 @@ def _end_after(editor: Editor, mark: Instruction) -> Instruction:
 
 def _add(editor: Editor, anchor: Instruction, opcode: int) -> Instruction:
     mark = editor.insert(anchor, opcode, NO_TYPE, [])
-    editor.forget_line(mark)
+    forget_line(editor, mark)
     return mark

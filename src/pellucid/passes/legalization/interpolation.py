@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.spirv.enums import StorageClass
-from pellucid.spirv.opcodes import Glsl, Op
+from pellucid.spirv.kinds import is_interpolation, rearranges
+from pellucid.spirv.opcodes import Op
 
 
 def fix_interpolation(editor: Editor, function: Function) -> None:
@@ -15,11 +16,7 @@ def fix_interpolation(editor: Editor, function: Function) -> None:
     Requires: the value no longer passes through local variables or calls.
     Debug info: the new instructions belong to the interpolation's line.
     """
-    work = [
-        instruction
-        for instruction in instructions_of(function)
-        if Glsl.INTERPOLATE_AT_CENTROID <= instruction.opcode <= Glsl.INTERPOLATE_AT_OFFSET
-    ]
+    work = [instruction for instruction in instructions_of(function) if is_interpolation(instruction.opcode)]
     while work:
         interpolation = work.pop()
         value = interpolation.operands[0]
@@ -30,7 +27,7 @@ def fix_interpolation(editor: Editor, function: Function) -> None:
             editor.set_operand(interpolation, 0, pointer)
         elif value.is_constant:
             editor.replace(interpolation, value)
-        elif Op.VECTOR_EXTRACT_DYNAMIC <= value.opcode <= Op.COPY_OBJECT and not value.operands[0].type.is_aggregate:
+        elif rearranges(value.opcode) and not value.operands[0].type.is_aggregate:
             operands = list(value.operands)
             for index, operand in enumerate(operands):
                 if operand.type.is_float:

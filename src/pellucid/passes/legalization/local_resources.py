@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import named_at_module_level
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import localize
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of
 from pellucid.passes.interface.resources import holds_handle
@@ -50,7 +51,7 @@ def localize_static_resources(editor: Editor) -> None:
             continue
         for number, function in enumerate(users, 1):
             if number == len(users):
-                local = editor.localize(variable, function)
+                local = localize(editor, variable, function)
             else:
                 initializer = variable.operands[1] if len(variable.operands) > 1 else None
                 local = editor.add_local(function, variable.type.element, initializer)

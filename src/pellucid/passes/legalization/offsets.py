@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Pseudo
 from pellucid.spirv.enums import ImageOperands
 from pellucid.spirv.layout import instruction_class

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.passes.legalization.descriptors import descriptor_of, fetch_like
 from pellucid.spirv.opcodes import Op

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.errors import UnsupportedError
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_4
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.ir.pointers import type_at

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from pellucid.analysis.dependence import Access, Dependences, accesses_in, obstacle_to_reordering
+from pellucid.analysis.effects import PURE, effects_of
 from pellucid.analysis.flow import size_of
 from pellucid.analysis.loops import Loop, Relation, loops_of
 from pellucid.analysis.pressure import Pressure
+from pellucid.editing.edges import gather, incoming_values, jump, set_incoming
+from pellucid.editing.editor import Editor
+from pellucid.editing.records import forget_line
+from pellucid.editing.variables import forget_order
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration
 from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template
-from pellucid.semantics.effects import PURE, effects_of
 from pellucid.spirv.opcodes import Op
 
 _MOST_ACCESSES: Final = 512  # They are compared in pairs.
@@ -145,21 +148,21 @@ class _Fission:
 
     def apply(self, editor: Editor) -> None:
         loop = self.loop
-        entry = editor.gather(loop.header, [self.template.isolate(editor)])
-        editor.forget_order(self.template.blocks, entry.terminator)
-        starts = editor.incoming(loop.header, entry)
+        entry = gather(editor, loop.header, [self.template.isolate(editor)])
+        forget_order(editor, self.template.blocks, entry.terminator)
+        starts = incoming_values(editor, loop.header, entry)
         cloner = self.body.copy_as_loop(editor, entry)
         between = cloner.block(loop.header).merge
         assert between is not None
-        editor.jump(between, loop.header)
-        editor.set_incoming(loop.header, between, starts)
+        jump(editor, between, loop.header)
+        set_incoming(editor, loop.header, between, starts)
         for phi in between.phis():
             editor.discard(phi)
         for instruction in reversed(self.instructions):
             copy = cloner.value(instruction)
             statement = self.statements[instruction]
             if statement == _CONTROL:
-                editor.forget_line(copy)
+                forget_line(editor, copy)
             elif statement < self.cut:
                 editor.replace(instruction, copy)
             else:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.dependence import Access, Dependences, accesses_in, obstacle_to_reordering
+from pellucid.analysis.effects import PURE, effects_of, is_removable
+from pellucid.analysis.float_modes import FloatModes
+from pellucid.analysis.folding import Folder
 from pellucid.analysis.linear import Sum
 from pellucid.analysis.loops import (
     ExitTest,
@@ -15,16 +18,15 @@ from pellucid.analysis.loops import (
     trip_count,
 )
 from pellucid.analysis.pressure import Pressure
+from pellucid.editing.edges import clear_merge, gather, jump, redirect
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import forget_order
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.frame import Frame
 from pellucid.passes.loops.iterations import Iteration, can_decide
 from pellucid.passes.loops.shape import MOST_ROUNDS, Template, lasting_control
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import Folder
-from pellucid.semantics.effects import PURE, effects_of, is_removable
 from pellucid.spirv.opcodes import Op
 
 _MOST_ACCESSES: Final = 1024  # They are compared in pairs.
@@ -213,9 +215,9 @@ class _Fusion:
     def apply(self, editor: Editor, folder: Folder) -> None:
         first = self.first
         second = self.second
-        preheader = editor.gather(first.header, [self.templates[0].isolate(editor)])
+        preheader = gather(editor, first.header, [self.templates[0].isolate(editor)])
         second_preheader = self.templates[1].isolate(editor)
-        editor.forget_order(self.templates[0].blocks + self.between + self.templates[1].blocks, preheader.terminator)
+        forget_order(editor, self.templates[0].blocks + self.between + self.templates[1].blocks, preheader.terminator)
         for instruction in self.early:
             editor.move(instruction, preheader.terminator)
         for phi in second.merge.phis():
@@ -227,9 +229,9 @@ class _Fusion:
             editor.replace(phi, phi.operands[0])
         heirs = [iteration.values_in(frame.append(iteration)) for iteration in self.iterations]
         if self.tests_last:
-            editor.redirect(second.merge.predecessors[-1], second.merge, first.merge)
-        editor.jump(second_preheader, second.merge)
-        editor.clear_merge(first.header)
+            redirect(editor, second.merge.predecessors[-1], second.merge, first.merge)
+        jump(editor, second_preheader, second.merge)
+        clear_merge(editor, first.header)
         frame.close(first.merge, lasting_control(first) & lasting_control(second))
         for template, values in zip(self.templates, heirs, strict=True):
             template.remove(editor, values)

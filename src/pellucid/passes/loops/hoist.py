@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import PURE, READS, UNSAFE, effects_of
 from pellucid.analysis.flow import contains
 from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
 from pellucid.analysis.loops import ExitTest, Loop, loops_of, trip_count
 from pellucid.analysis.memory import Memory, is_plain
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.loops.shape import preheader_of
-from pellucid.semantics.effects import PURE, READS, UNSAFE, effects_of
 from pellucid.spirv.opcodes import Op
 
 

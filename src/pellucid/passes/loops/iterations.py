@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import break_target
+from pellucid.analysis.folding import Folder
 from pellucid.analysis.loops import ExitTest, Loop
-from pellucid.ir.cloning import Cloner
+from pellucid.editing.cloning import Cloner
+from pellucid.editing.edges import gather, incoming_values, jump, redirect, set_incoming, set_merge
+from pellucid.editing.editor import Editor
 from pellucid.ir.debug import current
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction
 from pellucid.passes.loops.shape import Template, begin_single_trip
-from pellucid.passes.scalar.folding import Folder
 from pellucid.spirv.opcodes import Op
 
 
@@ -119,9 +120,9 @@ class Iteration:
         cloner = Cloner(editor, self.loop.header.function)
         cloner.clone(self.blocks)
         if self.test is not None and self.taken is not None:
-            editor.jump(cloner.block(self.test), cloner.block(self.taken))
+            jump(editor, cloner.block(self.test), cloner.block(self.taken))
         if self.unwrapped is not None:
-            editor.jump(cloner.block(self.unwrapped), cloner.block(self.unwrapped.successors[0]))
+            jump(editor, cloner.block(self.unwrapped), cloner.block(self.unwrapped.successors[0]))
         return cloner
 
     def copy_after(self, editor: Editor, entry: Block, folder: Folder) -> Cloner:
@@ -130,14 +131,16 @@ class Iteration:
         header = loop.header
         latch = loop.latch
         assert latch is not None
-        starts = editor.incoming(header, entry)
+        starts = incoming_values(editor, header, entry)
         cloner = self._clone(editor)
         first = cloner.block(header)
         if first.predecessors:
             last = cloner.block(latch)
-            editor.redirect(last, first, header)
-            editor.set_incoming(header, last, [cloner.value(value) for value in editor.incoming(header, latch)])
-        editor.redirect(entry, header, first)
+            redirect(editor, last, first, header)
+            set_incoming(
+                editor, header, last, [cloner.value(value) for value in incoming_values(editor, header, latch)]
+            )
+        redirect(editor, entry, header, first)
         for index, phi in enumerate(first.phis()):
             editor.replace(phi, starts[index])
         if self.skips:
@@ -150,18 +153,18 @@ class Iteration:
         """Makes `entry` lead into a whole copy of the loop instead, whose new merge block leads on to the old one."""
         loop = self.loop
         header = loop.header
-        starts = editor.incoming(header, entry)
+        starts = incoming_values(editor, header, entry)
         cloner = self._clone(editor)
         first = cloner.block(header)
-        editor.redirect(entry, header, first)
-        editor.set_incoming(first, entry, starts)
-        merge = editor.gather(loop.merge, [cloner.block(block) for block in self.breaks])
-        editor.set_merge(first, merge, cloner.block(loop.continue_target), header.control)
+        redirect(editor, entry, header, first)
+        set_incoming(editor, first, entry, starts)
+        merge = gather(editor, loop.merge, [cloner.block(block) for block in self.breaks])
+        set_merge(editor, first, merge, cloner.block(loop.continue_target), header.control)
         return cloner
 
     def _enclose_body(self, editor: Editor, entry: Block, first: Block, rest: Block) -> None:
-        end = editor.gather(rest, list(rest.predecessors))
-        begin_single_trip(editor, editor.gather(first, [entry]), end, self.skips_from_switch)
+        end = gather(editor, rest, list(rest.predecessors))
+        begin_single_trip(editor, gather(editor, first, [entry]), end, self.skips_from_switch)
 
     def values_in(self, cloner: Cloner) -> dict[Instruction, Instruction]:
         """What each value of the original is in the newest copy."""

@@ -6,7 +6,6 @@ from pellucid.analysis.flow import contains, size_of
 from pellucid.analysis.linear import Sum
 from pellucid.analysis.loops import (
     RELATIONS,
-    SIGNED_COMPARISONS,
     Loop,
     Relation,
     TripCount,
@@ -15,9 +14,11 @@ from pellucid.analysis.loops import (
     loops_of,
     trip_count,
 )
+from pellucid.editing.blocks import split_before
+from pellucid.editing.cloning import Cloner
+from pellucid.editing.edges import add_block, gather, incoming_values, jump, set_incoming, set_merge, terminate
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.cloning import Cloner
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches
@@ -26,6 +27,7 @@ from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration, can_decide
 from pellucid.passes.loops.shape import Budget, Template, lasting_control
 from pellucid.semantics.values import mask_of, to_signed
+from pellucid.spirv.kinds import is_signed_comparison
 from pellucid.spirv.opcodes import Op
 
 _MOST_CUTS: Final = 4
@@ -80,7 +82,7 @@ class _Condition:
         width = instruction.operands[0].type.width
         largest = mask_of(width)
         # Flipping the sign bit orders signed numbers as unsigned ones.
-        flip = (largest + 1) >> 1 if instruction.opcode in SIGNED_COMPARISONS else 0
+        flip = (largest + 1) >> 1 if is_signed_comparison(instruction.opcode) else 0
         self.starts = [(side.constant & largest) ^ flip for side in (left, right)]
         self.steps = [to_signed(side.step & largest, width) for side in (left, right)]
         self.largest = largest
@@ -201,8 +203,8 @@ class _Peeling:
         assert header.merge is not None
         end = header.merge
         for guard in reversed(guards):
-            end = editor.gather(loop.merge, [guard, end])
-            editor.set_merge(guard, end)
+            end = gather(editor, loop.merge, [guard, end])
+            set_merge(editor, guard, end)
         self.template.remove(editor)
 
     def _cut(self, editor: Editor, cloner: Cloner, length: int, guards: list[Block]) -> Block:
@@ -216,24 +218,24 @@ class _Peeling:
         carried = header.phis()
         if may_end_early:
             # Where all early exits agreed on a value there is no phi yet, and the new exit does not compute it.
-            results = editor.incoming(loop.merge, merge)
+            results = incoming_values(editor, loop.merge, merge)
             count = len(merge.predecessors)
             results = [
                 value if value.block is merge else editor.add_phi(merge, value.type, [value] * count)
                 for value in results
             ]
-            editor.set_incoming(loop.merge, merge, results)
+            set_incoming(editor, loop.merge, merge, results)
         _leave_after(editor, header, length)
         starts = [self._on_leaving(editor, header, phi, module.undefined(phi.type)) for phi in carried]
-        entry = editor.add_block(header.function)
-        editor.jump(entry, loop.header)
-        editor.set_incoming(loop.header, entry, starts)
+        entry = add_block(editor, header.function)
+        jump(editor, entry, loop.header)
+        set_incoming(editor, loop.header, entry, starts)
         if may_end_early:
             goes_on = self._on_leaving(editor, header, module.boolean(True), module.boolean(False))
-            editor.terminate(merge, Op.BRANCH_CONDITIONAL, [goes_on], [entry, loop.merge])
+            terminate(editor, merge, Op.BRANCH_CONDITIONAL, [goes_on], [entry, loop.merge])
             guards.append(merge)
         else:
-            editor.jump(merge, entry)
+            jump(editor, merge, entry)
         return entry
 
     def _on_leaving(self, editor: Editor, header: Block, at_cut: Instruction, otherwise: Instruction) -> Instruction:
@@ -251,12 +253,12 @@ def _leave_after(editor: Editor, header: Block, length: int) -> None:
     module = editor.module
     merge = header.merge
     assert merge is not None
-    body = editor.split_before(header.body_start)
+    body = split_before(editor, header.body_start)
     if header.continue_target is header:
-        editor.set_merge(header, merge, body, header.control)
+        set_merge(editor, header, merge, body, header.control)
     zero = module.unsigned(0)
     number = editor.add_phi(header, zero.type, [zero] * len(header.predecessors))
     # The copy's own back edge is its first edge in, and the entry came later.
     editor.set_operand(number, 0, editor.insert_at_end(header, Op.I_ADD, zero.type, [number, module.unsigned(1)]))
     stays = editor.insert_at_end(header, Op.U_LESS_THAN, module.bool_type(), [number, module.unsigned(length)])
-    editor.terminate(header, Op.BRANCH_CONDITIONAL, [stays], [body, merge])
+    terminate(editor, header, Op.BRANCH_CONDITIONAL, [stays], [body, merge])

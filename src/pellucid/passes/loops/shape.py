@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import construct_blocks, size_of
 from pellucid.analysis.loops import Loop
+from pellucid.editing.edges import add_block, gather, jump, remove_blocks, set_merge, terminate
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction
 from pellucid.passes.control.phis import can_enter_phi
-from pellucid.spirv.enums import Decoration, LoopControl
+from pellucid.spirv.enums import LoopControl
 from pellucid.spirv.limits import MOST_LOOP_GROWTH
 from pellucid.spirv.opcodes import Op
 
@@ -30,11 +31,11 @@ def preheader_of(editor: Editor, loop: Loop) -> Block:
         entry = entries[0]
         if entry.merge is None and entry.terminator.opcode == Op.BRANCH:
             return entry
-    preheader = editor.gather(header, entries)
+    preheader = gather(editor, header, entries)
     if before is not None:
-        editor.set_merge(before, preheader, before.continue_target, before.control)
+        set_merge(editor, before, preheader, before.continue_target, before.control)
     if outer is not None and outer.merge is not None:
-        editor.set_merge(outer, outer.merge, preheader, outer.control)
+        set_merge(editor, outer, outer.merge, preheader, outer.control)
     loop.entries = [preheader]
     return preheader
 
@@ -109,8 +110,8 @@ class Template:
         assert header.merge is not None
         merge = loop.merge = header.merge
         if merge.continue_target is not None or merge.continue_of is not None:
-            loop.merge = editor.gather(merge, [source for source in merge.predecessors if source in self.members])
-            editor.set_merge(header, loop.merge, header.continue_target, header.control)
+            loop.merge = gather(editor, merge, [source for source in merge.predecessors if source in self.members])
+            set_merge(editor, header, loop.merge, header.continue_target, header.control)
         return preheader
 
     def close(self, editor: Editor) -> None:
@@ -123,7 +124,7 @@ class Template:
                 for index, operand in enumerate(user.operands):
                     if operand is value:
                         editor.set_operand(user, index, phi)
-            carry_decorations(editor, value, phi)
+            editor.derive(phi, [value])
 
     def remove(self, editor: Editor, heirs: dict[Instruction, Instruction] | None = None) -> None:
         """Removes the original, which nothing leads to any more. `heirs` are what its values are from now on."""
@@ -132,7 +133,7 @@ class Template:
             if value.type is not NO_TYPE:
                 editor.replace(value, heir)
         leftovers = [instruction for block in self.blocks for instruction in block.instructions()]
-        editor.remove_blocks(self.blocks)
+        remove_blocks(editor, self.blocks)
         for value in leftovers:
             if value.use_count > 0:  # No copy reaches the merge block, so these users cannot run.
                 editor.replace_uses(value, editor.module.undefined(value.type))
@@ -141,25 +142,18 @@ class Template:
                 editor.replace(phi, phi.operands[0] if phi.operands else editor.module.undefined(phi.type))
 
 
-def carry_decorations(editor: Editor, value: Instruction, phi: Instruction) -> None:
-    """Gives a phi the decorations that describe the value which it passes on."""
-    for kind in (Decoration.NON_UNIFORM, Decoration.RELAXED_PRECISION):
-        if value.has(kind):
-            editor.decorate(phi, kind)
-
-
 def begin_single_trip(editor: Editor, entry: Block, merge: Block, as_loop: bool) -> Block:
     """Opens a construct after `entry`, which ends in a plain branch, so that what follows may break to `merge`.
 
     Only a loop can be left from inside a switch. Returns the new header.
     """
     body = entry.successors[0]
-    header = editor.gather(body, [entry])
+    header = gather(editor, body, [entry])
     if as_loop:
-        never = editor.add_block(entry.function)
-        editor.jump(never, header)
-        editor.set_merge(header, merge, never)
+        never = add_block(editor, entry.function)
+        jump(editor, never, header)
+        set_merge(editor, header, merge, never)
     else:
-        editor.terminate(header, Op.SWITCH, [editor.module.unsigned(0)], [body])
-        editor.set_merge(header, merge)
+        terminate(editor, header, Op.SWITCH, [editor.module.unsigned(0)], [body])
+        set_merge(editor, header, merge)
     return header

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import construct_blocks, contains, size_of
+from pellucid.analysis.folding import Folder
 from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
+from pellucid.analysis.unroll_profit import MOST_UNMARKED_REPEATS, Forecast
+from pellucid.editing.edges import gather
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration, can_decide, new_entry
-from pellucid.passes.loops.profit import MOST_UNMARKED_REPEATS, Forecast
 from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template, begin_single_trip
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import Folder
 from pellucid.spirv.enums import LoopControl
 from pellucid.spirv.limits import MOST_UNROLLED_BREAKS
 
@@ -63,7 +64,7 @@ class Unrolling:
             template.close(editor)
         if self.has_early_exits or not self.last.ends_plainly:
             as_loop = self.last.breaks_from_switch or (self.has_early_exits and self.full.breaks_from_switch)
-            entry = editor.gather(loop.header, [begin_single_trip(editor, entry, loop.merge, as_loop)])
+            entry = gather(editor, loop.header, [begin_single_trip(editor, entry, loop.merge, as_loop)])
         for _ in range(self.repeats):
             self.full.copy_after(editor, entry, folder)
             entry = new_entry(loop)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import contains, size_of
+from pellucid.analysis.folding import Folder
 from pellucid.analysis.loops import Loop, loops_of, trip_count
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
@@ -12,8 +14,6 @@ from pellucid.passes.loops.frame import Frame
 from pellucid.passes.loops.iterations import Iteration, can_decide
 from pellucid.passes.loops.shape import MOST_ROUNDS, Budget, Template
 from pellucid.passes.loops.unroll import Unrolling
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import Folder
 from pellucid.spirv.enums import LoopControl
 
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import PURE, READS, UNSAFE, effects_of
 from pellucid.analysis.flow import construct_blocks, contains, size_of
 from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
 from pellucid.analysis.loops import Loop, loops_of
 from pellucid.analysis.memory import Memory, is_plain
+from pellucid.editing.edges import add_block, gather, incoming_values, jump, set_incoming, set_merge, terminate
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration
 from pellucid.passes.loops.shape import Budget, Template
-from pellucid.semantics.effects import PURE, READS, UNSAFE, effects_of
 from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -132,18 +133,18 @@ class _Decision:
         for instruction in self.moved:
             editor.move(instruction, preheader.terminator)
         self.template.close(editor)
-        chooser = editor.gather(loop.header, [preheader])
-        starts = editor.incoming(loop.header, chooser)
+        chooser = gather(editor, loop.header, [preheader])
+        starts = incoming_values(editor, loop.header, chooser)
         arms: dict[Block, Block] = {}
         for successor, bits in self.values.items():
-            arm = arms[successor] = editor.add_block(preheader.function)
-            editor.jump(arm, loop.header)
-            editor.set_incoming(loop.header, arm, starts)
+            arm = arms[successor] = add_block(editor, preheader.function)
+            jump(editor, arm, loop.header)
+            set_incoming(editor, loop.header, arm, starts)
             self._specialize(editor, arm, editor.module.scalar(branch.operands[0].type, bits))
         targets = [arms[successor] for successor in branch.parent.successors]
-        editor.terminate(chooser, branch.opcode, list(branch.operands), targets)
+        terminate(editor, chooser, branch.opcode, list(branch.operands), targets)
         self.template.remove(editor)
-        editor.set_merge(chooser, loop.merge)
+        set_merge(editor, chooser, loop.merge)
 
     def _specialize(self, editor: Editor, arm: Block, constant: Instruction) -> None:
         cloner = self.body.copy_as_loop(editor, arm)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.memory import derived_pointers
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.ir.pointers import accesses_of, indices_of, is_fixed_path, root_of, type_at
 from pellucid.passes.memory.locals import is_variable_pointer, locals_of
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.opcodes import Op
 
 _MOST_ELEMENTS: Final = 4096

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of
+from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import contains, is_available, number_instructions
 from pellucid.analysis.memory import Memory, derived_pointers, escapes, is_plain
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import add_global, outdate_interfaces
+from pellucid.editing.variables import fold_store_into_call
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, root_of, type_at
 from pellucid.passes.memory.locals import locals_of, move_pointers_to
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Capability, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -33,7 +35,7 @@ def share_constant_tables(editor: Editor) -> None:
             table = tables.get(content)
             if table is None:
                 pointer_type = editor.module.pointer_type(StorageClass.PRIVATE, content.type)
-                table = tables[content] = editor.add_global(pointer_type, content)
+                table = tables[content] = add_global(editor, pointer_type, content)
                 table.name = variable.name
             for access in accesses_of(variable):
                 if access.opcode == Op.STORE:
@@ -41,7 +43,7 @@ def share_constant_tables(editor: Editor) -> None:
             move_pointers_to(editor, variable, StorageClass.PRIVATE)
             table.misses_stores = table.misses_stores or variable.misses_stores
             editor.replace(variable, table)
-            editor.module.interfaces_may_lack_variables = True
+            outdate_interfaces(editor)
 
 
 def _only_content(editor: Editor, variable: Instruction) -> Instruction | None:
@@ -187,7 +189,7 @@ def _read_original(
         if indices:
             pointer_type = editor.module.pointer_type(source.type.storage, read.type)
             pointer = editor.insert(read, Op.ACCESS_CHAIN, pointer_type, [source, *indices])
-            pointer.annotations = source.annotations if is_access_chain(source) else None
+            editor.derive(pointer, [source])
             pointer.position = read.position
         editor.set_operand(read, 0, pointer)
     for pointer in pointers:
@@ -247,7 +249,7 @@ def _pass_in_place(
             return
         if is_volatile(copy_out) or any(_may_touch(step, original) for step in after):
             return
-        editor.fold_store_into_call(call, copy_out)
+        fold_store_into_call(editor, call, copy_out)
         editor.discard(result)
     editor.discard(copy_in)
     editor.replace_uses(temporary, original)

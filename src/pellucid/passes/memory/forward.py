@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.frontiers import Frontiers, dominator_preorder
 from pellucid.analysis.memory import BUFFERS, Memory, are_disjoint, escapes, family_of, is_plain
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import fold_store_into
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import indices_of, is_fixed_path, root_of
 from pellucid.passes.memory.locals import drop_idle_store, is_variable_pointer
-from pellucid.semantics.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.kinds import is_atomic
 from pellucid.spirv.opcodes import Op
 
 _MOST_WRITES_PASSED: Final = 32  # Between a fact and its use. It keeps the pass linear.
@@ -118,7 +120,7 @@ class _Forwarding:
             return None if is_plain(event) else self.shared
         if opcode == Op.CONTROL_BARRIER or opcode == Op.MEMORY_BARRIER or opcode == Op.IMAGE_WRITE:
             return self.shared
-        if Op.ATOMIC_LOAD <= opcode <= Op.ATOMIC_XOR and event.operands[0].type.storage != StorageClass.FUNCTION:
+        if is_atomic(opcode) and event.operands[0].type.storage != StorageClass.FUNCTION:
             return self.shared
         return self.anything if effects_of(event) & WRITES else None
 
@@ -211,7 +213,7 @@ class _Forwarding:
         overwritten = region.unread.get(pointer)
         # An untyped pointer takes values of any size.
         if overwritten is not None and overwritten.operands[1].type is store.operands[1].type:
-            self.editor.fold_store_into(overwritten, store)
+            fold_store_into(self.editor, overwritten, store)
         region.unread[pointer] = store
         self._write(region, pointer)
         self._learn(pointer, store.operands[1], block)

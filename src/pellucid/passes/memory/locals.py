@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.memory import derived_pointers
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.ir.pointers import is_access_chain, root_of
 from pellucid.spirv.enums import AddressingModel, Capability, StorageClass
+from pellucid.spirv.kinds import is_texture_type
 from pellucid.spirv.opcodes import Op
 
 
@@ -60,7 +61,7 @@ def can_merge(module: Module, value_type: Type) -> bool:
 
 def _can_merge_part(module: Module, value_type: Type) -> bool:
     opcode = value_type.opcode
-    if Op.TYPE_IMAGE <= opcode <= Op.TYPE_SAMPLED_IMAGE or opcode == Op.TYPE_ACCELERATION_STRUCTURE_KHR:
+    if is_texture_type(opcode) or opcode == Op.TYPE_ACCELERATION_STRUCTURE_KHR:
         return Capability.KERNEL in module.capabilities
     storage = value_type.storage
     if storage < 0 or storage == StorageClass.PHYSICAL_STORAGE_BUFFER:
@@ -87,8 +88,7 @@ def keep_sampled_images_local(editor: Editor, function: Function) -> None:
             for user in list(instruction.users()):
                 if user.block is not instruction.block and user.opcode != Op.PHI and instruction in user.operands:
                     copy = editor.insert(user, Op.SAMPLED_IMAGE, instruction.type, list(instruction.operands))
-                    copy.annotations = instruction.annotations
-                    editor.set_operand(user, user.operands.index(instruction), copy)
+                    editor.set_operand(user, user.operands.index(instruction), editor.derive(copy, [instruction]))
 
 
 def move_pointers_to(editor: Editor, root: Instruction, storage: int) -> None:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.memory import is_plain
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import replace_by_members
 from pellucid.errors import UsageError
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.pointers import is_access_chain
-from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 
@@ -45,13 +44,11 @@ def _narrow(editor: Editor, load: Instruction) -> list[Instruction]:
             member = load.type.member(index)
             pointer_type = module.pointer_type(source.type.storage, member)
             pointer = editor.insert(load, Op.ACCESS_CHAIN, pointer_type, [source, module.unsigned(index)])
-            if is_access_chain(source) and source.has(Decoration.NON_UNIFORM):
-                editor.decorate(pointer, Decoration.NON_UNIFORM)
-            part = parts[index] = editor.insert(load, Op.LOAD, member, [pointer])
-            part.annotations = load.annotations
+            part = editor.insert(load, Op.LOAD, member, [editor.derive(pointer, [source])])
+            parts[index] = editor.derive(part, [load])
         if len(extract.operands) == 2:
             editor.replace(extract, part)
         else:
             editor.rewrite(extract, Op.COMPOSITE_EXTRACT, [part, *extract.operands[2:]])
-    editor.replace_by_members(load, parts)
+    replace_by_members(editor, load, parts)
     return list(parts.values())

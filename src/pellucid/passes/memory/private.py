@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import is_exported, named_at_module_level, root_functions
+from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.memory import derived_pointers, is_load_or_store_through
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import localize
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of
 from pellucid.passes.memory.locals import move_pointers_to
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -31,7 +32,7 @@ def localize_private_variables(editor: Editor) -> None:
             is_load_or_store_through(access) or access.opcode == Op.COPY_MEMORY for access in accesses_of(variable)
         )
         if is_movable and _runs_once(function, roots):
-            move_pointers_to(editor, editor.localize(variable, function), StorageClass.FUNCTION)
+            move_pointers_to(editor, localize(editor, variable, function), StorageClass.FUNCTION)
 
 
 def _runs_once(function: Function, roots: list[Function]) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_preorder
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction, Type
 from pellucid.passes.memory.locals import (
@@ -14,7 +15,6 @@ from pellucid.passes.memory.locals import (
     keep_sampled_images_local,
     locals_of,
 )
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 

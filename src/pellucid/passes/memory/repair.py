@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, instructions_of
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
 from pellucid.ir.pointers import is_access_chain
@@ -35,8 +35,7 @@ def restore_dominance(editor: Editor, function: Function) -> None:
             anchor = place.terminator if user.opcode == Op.PHI else user
             if _can_repeat(editor, value):
                 mended = editor.insert(anchor, value.opcode, value.type, list(value.operands))
-                mended.annotations = value.annotations
-                work.append(mended)
+                work.append(editor.derive(mended, [value]))
             else:
                 holder = _holder(editor, function, value, holders)
                 mended = editor.insert(anchor, Op.LOAD, holder.type.element, [holder])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import blocks_in_order, is_available, number_instructions
 from pellucid.analysis.memory import is_load_or_store_through
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, root_of
 from pellucid.passes.memory.locals import drop_copies, drop_idle_store, keep_sampled_images_local, locals_of
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.opcodes import Op
 
 

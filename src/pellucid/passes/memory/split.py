@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import is_volatile
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import split_variable
 from pellucid.errors import UsageError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
 from pellucid.ir.pointers import is_access_chain
 from pellucid.passes.memory.locals import can_merge, drop_copies, is_variable_pointer, locals_of
-from pellucid.semantics.effects import is_volatile
 from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.kinds import is_pointer_cast
 from pellucid.spirv.opcodes import Op
 
 _MOST_MEMBERS: Final = 1 << 17
@@ -91,10 +93,11 @@ def _can_split(editor: Editor, variable: Instruction, which: int) -> bool:
 def _leaves_its_member(pointer: Instruction) -> bool:
     """Pointer arithmetic and casts can reach the neighbours of the member that a chain names."""
     return any(
-        user.opcode == Op.PTR_ACCESS_CHAIN or user.opcode == Op.IN_BOUNDS_PTR_ACCESS_CHAIN or user.opcode == Op.BITCAST
-        or Op.CONVERT_PTR_TO_U <= user.opcode <= Op.GENERIC_CAST_TO_PTR_EXPLICIT
+        user.opcode == Op.PTR_ACCESS_CHAIN
+        or user.opcode == Op.IN_BOUNDS_PTR_ACCESS_CHAIN
+        or is_pointer_cast(user.opcode)
         for user in pointer.users()
-    )  # fmt: skip
+    )
 
 
 def _is_long_array(aggregate: Type) -> bool:
@@ -147,7 +150,7 @@ class _Split:
             for index in range(self.aggregate.count):
                 self._member(index)
         unused = editor.module.undefined(variable.type)
-        editor.split_variable(variable, [self.members.get(index, unused) for index in range(self.aggregate.count)])
+        split_variable(editor, variable, [self.members.get(index, unused) for index in range(self.aggregate.count)])
         return list(self.members.values())
 
     def _member(self, index: int) -> Instruction:

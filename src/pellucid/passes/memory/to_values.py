@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.debuginfo.naming import variable_names
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of
 from pellucid.passes.memory.chains import convert_access_chains

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.memory import Memory, family_of, is_plain
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import fold_store_into
 from pellucid.ir.nodes import Block, Function, Instruction, Type
 from pellucid.ir.pointers import is_access_chain, type_at
-from pellucid.semantics.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -97,7 +98,7 @@ def _pointer_to_vector(editor: Editor, access: Instruction) -> Instruction:
 def _widen(editor: Editor, load: Instruction) -> None:
     lane = editor.module.literal(load.operands[0].operands[-1].number)
     whole = editor.insert(load, Op.LOAD, _vector_of(load.operands[0]), [_pointer_to_vector(editor, load)])
-    whole.annotations = load.annotations
+    editor.derive(whole, [load])
     editor.rewrite(load, Op.COMPOSITE_EXTRACT, [whole, lane])
 
 
@@ -130,5 +131,5 @@ def _note_store(
         editor.rewrite(store, Op.STORE, [_pointer_to_vector(editor, store), value])
         for earlier in lanes.values():
             if earlier is not store:
-                editor.fold_store_into(earlier, store)
+                fold_store_into(editor, earlier, store)
         stores.clear()

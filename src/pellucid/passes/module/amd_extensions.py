@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import (
+    add_global,
+    outdate_interfaces,
+    remove_extensions,
+    remove_imports,
+    require_capability,
+    require_extension,
+    set_features,
+)
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_3
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.passes.module.contents import nodes_of
@@ -50,11 +59,9 @@ def replace_amd_extensions(editor: Editor) -> None:
                 editor.remark(node, f"kept {_BALLOT} for a reduction over more than a subgroup", missed=True)
                 removed = [name for name in _EXTENSIONS if name != _BALLOT]
     if has_ballot and not uses_groups:
-        module.capabilities = [capability for capability in module.capabilities if capability != Capability.GROUPS]
-    before = len(module.imports) + len(module.extensions)
-    module.imports = [item for item in module.imports if item.operands[0].name not in _EXTENSIONS]
-    module.extensions = [name for name in module.extensions if name not in removed]
-    editor.changes += before - len(module.imports) - len(module.extensions)
+        set_features(editor, [each for each in module.capabilities if each != Capability.GROUPS], module.extensions)
+    remove_imports(editor, [item for item in module.imports if item.operands[0].name in _EXTENSIONS])
+    remove_extensions(editor, removed)
 
 
 def _portable_reduction(opcode: int) -> int:
@@ -94,15 +101,14 @@ class _Rewriter:
         elif name == "MbcntAMD":
             new = self._count_lower_lanes(operands[0])
         elif name == "TimeAMD":
-            self._module.require_extension("SPV_KHR_shader_clock")
-            self._module.require_capability(Capability.SHADER_CLOCK_KHR)
+            require_extension(self._editor, "SPV_KHR_shader_clock")
+            require_capability(self._editor, Capability.SHADER_CLOCK_KHR)
             new = self._emit(Op.READ_CLOCK_KHR, old.type, self._subgroup)
         elif name.startswith("CubeFace"):
             new = self._cube_face(operands[0], name == "CubeFaceIndexAMD")
         else:
             new = self._of_three(name, operands)
-        new.annotations = old.annotations
-        self._editor.replace(old, new)
+        self._editor.replace(old, self._editor.derive(new, [old]))
 
     def _start(self, old: Instruction) -> None:
         if old.parent.function.frozen:
@@ -110,7 +116,7 @@ class _Rewriter:
         self._anchor = old
 
     def _require(self, capability: int) -> None:
-        self._module.require_capability(capability)
+        require_capability(self._editor, capability)
         self._module.version = max(self._module.version, VERSION_1_3)
 
     def _emit(self, opcode: int, result_type: Type, *operands: Instruction) -> Instruction:
@@ -129,14 +135,14 @@ class _Rewriter:
         module = self._module
         variable = self._built_ins.get(built_in)
         if variable is None:
-            variable = self._editor.add_global(module.pointer_type(StorageClass.INPUT, value_type))
+            variable = add_global(self._editor, module.pointer_type(StorageClass.INPUT, value_type))
             self._built_ins[built_in] = variable
             self._editor.decorate(variable, Decoration.BUILT_IN, [built_in])
             # Vulkan demands Flat of a fragment shader's integer inputs, and forbids it on a vertex shader's.
             models = [entry.model for entry in module.entry_points]
             if ExecutionModel.FRAGMENT in models and ExecutionModel.VERTEX not in models:
                 self._editor.decorate(variable, Decoration.FLAT)
-        module.interfaces_may_lack_variables = True
+        outdate_interfaces(self._editor)
         return self._emit(Op.LOAD, variable.type.element, variable)
 
     def _own_lane(self) -> Instruction:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from zlib import crc32
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Pseudo, Type
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pellucid.binary.reader import read_module
 from pellucid.binary.writer import write_module
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import set_features
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.passes.module.requirements import STORAGE_8, STORAGE_16, Requirements
 from pellucid.spirv import grammar
@@ -56,9 +57,7 @@ def trim_capabilities(editor: Editor) -> None:
     for name in declared + module.extensions:
         if name not in remaining and name not in extensions:
             editor.remark(None, f"removed {name}, which nothing uses")
-            editor.changes += 1
-    module.capabilities = [_capability(name).value for name in remaining]
-    module.extensions = extensions
+    set_features(editor, [_capability(name).value for name in remaining], extensions)
 
 
 def _capability(name: str) -> Definition:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
 
@@ -27,7 +27,6 @@ def nodes_of(module: Module) -> list[Instruction]:
 def remove_decorations(editor: Editor, kinds: list[int]) -> None:
     """Takes these decorations off everything, struct members included."""
     for node in nodes_of(editor.module):
-        annotations = node.annotations
-        if annotations is not None and any(annotation.kind in kinds for annotation in annotations):
-            node.annotations = [annotation for annotation in annotations if annotation.kind not in kinds] or None
-            editor.changes += 1
+        for annotation in node.annotations or []:
+            if annotation.kind in kinds:
+                editor.undecorate(node, annotation.kind, annotation.member)

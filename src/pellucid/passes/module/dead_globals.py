@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, is_exported, is_non_semantic, root_functions
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import drop_erased_functions
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.passes.module.interfaces import shades_samples
 from pellucid.spirv.enums import Capability, Decoration, StorageClass
+from pellucid.spirv.kinds import declares_constant
 from pellucid.spirv.opcodes import Op
 
 _PASSED_BY_LOCATION: Final = [
@@ -29,7 +31,7 @@ def remove_dead_functions(editor: Editor) -> None:
     for function in module.functions:
         if function not in reached and not function.erased:
             editor.erase(function)
-    module.functions = [function for function in module.functions if not function.erased]
+    drop_erased_functions(editor)
 
 
 def remove_dead_variables(editor: Editor) -> None:
@@ -74,15 +76,14 @@ def _release(editor: Editor, with_types: bool) -> None:
     for item in editor.module.globals:
         if item.pinned and not _must_stay(editor, item) and (with_types or not isinstance(item, Type)):
             item.pinned = False
-            editor.changes += 1
+            editor.module_changed()
 
 
 def _must_stay(editor: Editor, item: Instruction) -> bool:
-    opcode = item.opcode
-    if not (isinstance(item, Type) or item.is_constant or Op.CONSTANT_TRUE <= opcode <= Op.SPEC_CONSTANT_OP):
-        return opcode != Op.SPEC_CONSTANT_COMPOSITE_REPLICATE_EXT
     if isinstance(item, Type):
         return editor.module.has_unknown_words
+    if not (item.is_constant or declares_constant(item.opcode)):
+        return True
     return item.has(Decoration.BUILT_IN) or (editor.options.preserves_spec_constants and item.has(Decoration.SPEC_ID))
 
 

@@ -5,9 +5,9 @@ The reader has done the plain cases already: repeated capabilities, extensions a
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.debug import current
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Annotation, Function, Instruction, Pseudo, Type, as_type
 from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv.opcodes import Op
@@ -26,11 +26,12 @@ def flatten_decorations(editor: Editor) -> None:
     """
     for node in nodes_of(editor.module):
         annotations = node.annotations
-        if annotations is not None:
+        if annotations is not None and len(annotations) > 1:
             distinct = {_annotation_key(annotation): annotation for annotation in annotations}
-            if len(distinct) < len(annotations):
-                node.annotations = list(distinct.values())
-                editor.changes += 1
+            if len(distinct) < len(annotations) and node.block is None:
+                editor.set_decorations(node, list(distinct.values()))
+            elif len(distinct) < len(annotations):
+                editor.derive(node, [node])
 
 
 def unify_constants(editor: Editor) -> None:
@@ -104,7 +105,7 @@ def _absorb(editor: Editor, first: Instruction, repeat: Instruction) -> None:
     first.pinned = first.pinned or repeat.pinned
     repeat.pinned = False
     repeat.replacement = first
-    editor.changes += 1
+    editor.module_changed()
 
 
 def _follow_merges(editor: Editor, node: Instruction) -> None:

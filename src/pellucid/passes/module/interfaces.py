@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
+from pellucid.analysis.effects import has_member_with
 from pellucid.ir.module import VERSION_1_4, EntryPoint, Module
 from pellucid.ir.nodes import Instruction
-from pellucid.semantics.effects import has_member_with
 from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
 
 

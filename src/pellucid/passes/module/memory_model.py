@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import declare, require_capability, require_extension
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_3, VERSION_1_4, VERSION_1_5
 from pellucid.ir.nodes import NO_TYPE, Instruction
 from pellucid.passes.module.coherence import COHERENT, VOLATILE, Coherence
@@ -74,11 +75,11 @@ def upgrade_memory_model(editor: Editor) -> None:
             upgrader.upgrade(instruction)
     remove_decorations(editor, [Decoration.COHERENT, Decoration.VOLATILE])
     module.memory_model = MemoryModel.VULKAN
-    module.require_capability(Capability.VULKAN_MEMORY_MODEL)
+    require_capability(editor, Capability.VULKAN_MEMORY_MODEL)
     if module.version < VERSION_1_5:
         module.version = max(module.version, VERSION_1_3)  # The extension needs it.
-        module.require_extension("SPV_KHR_vulkan_memory_model")
-    editor.changes += 1
+        require_extension(editor, "SPV_KHR_vulkan_memory_model")
+    editor.module_changed()
 
 
 class _Upgrader:
@@ -194,7 +195,7 @@ class _Upgrader:
         """What the old model calls Device, the new one calls QueueFamily."""
         scope = instruction.operands[index]
         if not scope.is_number:
-            self._module.require_capability(Capability.VULKAN_MEMORY_MODEL_DEVICE_SCOPE)
+            require_capability(self._editor, Capability.VULKAN_MEMORY_MODEL_DEVICE_SCOPE)
         elif scope.number == ExecutionScope.DEVICE:
             self._set_number(instruction, index, ExecutionScope.QUEUE_FAMILY)
 
@@ -208,8 +209,7 @@ class _Upgrader:
         elif added:
             operands = [self._module.literal(Op.BITWISE_OR), semantics, self._module.scalar(semantics.type, added)]
             if semantics.block is None and semantics.opcode != Op.FUNCTION_PARAMETER:
-                combined = self._module.make(Op.SPEC_CONSTANT_OP, semantics.type, operands)
-                self._module.globals.append(combined)
+                combined = declare(self._editor, self._module.make(Op.SPEC_CONSTANT_OP, semantics.type, operands))
             else:
                 combined = self._editor.insert(instruction, Op.BITWISE_OR, semantics.type, operands[1:])
             self._editor.set_operand(instruction, index, combined)

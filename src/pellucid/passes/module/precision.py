@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import require_capability
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction, Type
 from pellucid.passes.module.contents import code_of, remove_decorations
 from pellucid.semantics.constants import constant_of, value_of
@@ -73,7 +74,7 @@ class _Narrower:
         for old in instructions_of(function):
             if not self._is_wanted(old):
                 continue
-            self._module.require_capability(Capability.FLOAT16)
+            require_capability(self._editor, Capability.FLOAT16)
             if old.opcode == Op.PHI:
                 # Its operands are narrowed last, when those on back edges have their halves too.
                 half = editor.add_phi(old.parent, self._with_width(old.type, 16), list(old.operands))
@@ -83,7 +84,7 @@ class _Narrower:
                 operands = [self._narrow(operand, old) for operand in old.operands]
                 half = editor.insert(old, old.opcode, self._with_width(old.type, 16), operands)
                 anchor = old
-            half.annotations = old.annotations
+            editor.derive(half, [old])
             widened = self._convert(half, 32, anchor)
             self._halves[widened] = half
             editor.replace(old, widened)

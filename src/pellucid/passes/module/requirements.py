@@ -10,6 +10,7 @@ from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv import grammar
 from pellucid.spirv.enums import Decoration, Dim, ExecutionScope, MemoryModel, StorageClass
 from pellucid.spirv.grammar import Definition, Operand
+from pellucid.spirv.kinds import is_from_extension
 from pellucid.spirv.opcodes import GLSL_BASE, Op
 
 STORAGE_16: Final = [
@@ -118,7 +119,7 @@ class Requirements:
             flags = node.operands[_RAY_FLAGS_POSITIONS[opcode]]
             if not flags.is_number or flags.number & _CULLING_RAY_FLAGS:
                 self._need("RayTraversalPrimitiveCullingKHR")
-        elif opcode > Op.PTR_DIFF and grammar.opcode_name(opcode).startswith(("OpTrace", "OpHitObject")):
+        elif is_from_extension(opcode) and grammar.opcode_name(opcode).startswith(("OpTrace", "OpHitObject")):
             self._need("RayTraversalPrimitiveCullingKHR")
 
     def _type(self, declared: Type) -> None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type, as_type
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of, type_at

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.typing_rules import type_fault
+from pellucid.editing.editor import Editor
 from pellucid.errors import UsageError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.constants import constant_of, value_of

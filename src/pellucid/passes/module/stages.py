@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.editing.edges import add_block, jump, terminate
+from pellucid.editing.editor import Editor
+from pellucid.editing.globals import remove_extensions, require_capability, require_extension, set_modes
 from pellucid.errors import UsageError
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.module import VERSION_1_3, Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
 from pellucid.passes.module.contents import code_of
 from pellucid.spirv.enums import Capability, ExecutionMode, ExecutionModel
 from pellucid.spirv.grammar import opcode_name
+from pellucid.spirv.kinds import is_from_extension
 from pellucid.spirv.layout import instruction_class
 from pellucid.spirv.opcodes import Op
 
@@ -76,10 +79,9 @@ def modify_maximal_reconvergence(editor: Editor, argument: str) -> None:
         raise UsageError(f"--modify-maximal-reconvergence takes add or remove, not `{argument}`")
     module = editor.module
     wanted = module.literal(ExecutionMode.MAXIMALLY_RECONVERGES_KHR)
-    editor.changes += 1
     if argument == "remove":
-        module.modes = [mode for mode in module.modes if mode.operands[1] is not wanted]
-        module.extensions = [name for name in module.extensions if name != _RECONVERGENCE]
+        set_modes(editor, [mode for mode in module.modes if mode.operands[1] is not wanted])
+        remove_extensions(editor, [_RECONVERGENCE])
         return
     marked = {mode.operands[0] for mode in module.modes if mode.operands[1] is wanted}
     for entry in module.entry_points:
@@ -93,9 +95,9 @@ def modify_maximal_reconvergence(editor: Editor, argument: str) -> None:
         for function in functions:
             _separate_targets(editor, function)
         marked.add(entry.function)
-        module.modes.append(module.make(Op.EXECUTION_MODE, NO_TYPE, [entry.function, wanted]))
-        module.require_extension(_RECONVERGENCE)
-        module.require_capability(Capability.SHADER)
+        set_modes(editor, [*module.modes, module.make(Op.EXECUTION_MODE, NO_TYPE, [entry.function, wanted])])
+        require_extension(editor, _RECONVERGENCE)
+        require_capability(editor, Capability.SHADER)
 
 
 def _obstacle_to_reconvergence(functions: list[Function]) -> str:
@@ -104,7 +106,7 @@ def _obstacle_to_reconvergence(functions: list[Function]) -> str:
             if len(block.predecessors) > 1 and not _may_join(block):
                 return "its paths join where no construct says so"
             for instruction in block.instructions():
-                if instruction.opcode > Op.PTR_DIFF and opcode_name(instruction.opcode).startswith(_REPACKING):
+                if is_from_extension(instruction.opcode) and opcode_name(instruction.opcode).startswith(_REPACKING):
                     return f"{opcode_name(instruction.opcode)} regroups its invocations"
     return ""
 
@@ -114,10 +116,10 @@ def _separate_targets(editor: Editor, function: Function) -> None:
     for block in list(function.blocks):
         if block.terminator.opcode == Op.BRANCH_CONDITIONAL and block.successors[0] is block.successors[1]:
             if block.merge is None or block.continue_target is not None:
-                editor.jump(block, block.successors[0])
+                jump(editor, block, block.successors[0])
             else:  # Branches to the merge block may still need the construct. A switch would capture breaks.
-                targets = [block.successors[0], editor.add_block(function)]
-                editor.terminate(block, Op.BRANCH_CONDITIONAL, [editor.module.boolean(True)], targets)
+                targets = [block.successors[0], add_block(editor, function)]
+                terminate(editor, block, Op.BRANCH_CONDITIONAL, [editor.module.boolean(True)], targets)
 
 
 def _may_join(block: Block) -> bool:

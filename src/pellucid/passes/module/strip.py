@@ -5,8 +5,8 @@ from __future__ import annotations
 from pellucid.analysis.calls import is_non_semantic
 from pellucid.analysis.flow import instructions_of
 from pellucid.debuginfo.levels import strip_debug_info, strip_debug_set
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.ir.pointers import is_access_chain
 from pellucid.spirv.opcodes import Op

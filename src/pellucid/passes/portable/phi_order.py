@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.ir.editor import Editor
+from pellucid.editing.blocks import reorder_phis
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.spirv.opcodes import Op
 
@@ -46,7 +47,7 @@ def _order_block(editor: Editor, block: Block) -> None:
             if readers[operand] == 0:
                 order.append(operand)
         placed += 1
-    editor.reorder_phis(block, order)
+    reorder_phis(editor, block, order)
 
 
 def _phis_read(phi: Instruction) -> list[Instruction]:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.analysis.decorations import computes_as_usual
+from pellucid.analysis.float_modes import FloatModes
+from pellucid.analysis.folding import Folder
+from pellucid.analysis.known_bits import KnownBits
+from pellucid.analysis.ranges import decide_by_range
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import Folder
-from pellucid.passes.scalar.known_bits import KnownBits
-from pellucid.passes.scalar.ranges import decide_by_range
 from pellucid.passes.scalar.rules.matcher import Matcher
 from pellucid.passes.scalar.rules.table import EXACT_TABLE, inexact_table
 from pellucid.passes.scalar.selects import fold_into_select, select_to_shuffle
 from pellucid.passes.scalar.signedness import absorb_sign_cast, skip_sign_casts
 from pellucid.passes.scalar.splats import simplify_splats, update_in_place
 from pellucid.spirv.enums import Decoration
+from pellucid.spirv.kinds import may_be_arithmetic
 from pellucid.spirv.opcodes import Op
 
 
@@ -32,6 +34,8 @@ class Algebra:
         those that lose their last use.
         Debug info: new instructions take its location. No instruction comes to yield another value.
         """
+        if instruction.annotations is not None and not computes_as_usual(instruction):
+            return None
         variable: Instruction | None = None
         variable_count = 0
         has_cast = has_construct = False
@@ -49,7 +53,7 @@ class Algebra:
                 return folded
         opcode = instruction.opcode
         editor = self._editor
-        if opcode < Op.CONVERT_F_TO_U:  # Pointers, composites and images.
+        if not may_be_arithmetic(opcode):
             if opcode == Op.COMPOSITE_INSERT:
                 return instruction if update_in_place(editor, self._modes, instruction) else None
             return None

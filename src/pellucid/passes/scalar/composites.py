@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import PURE, effects_of
+from pellucid.analysis.folding import constant_of_members
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction, Pseudo
-from pellucid.passes.scalar.folding import constant_of_members
 from pellucid.passes.scalar.lanes import is_shuffle_of_known_lanes, rebuild_vector
-from pellucid.semantics.effects import PURE, effects_of
+from pellucid.spirv.kinds import has_fixed_members, works_lane_by_lane
 from pellucid.spirv.layout import instruction_class
-from pellucid.spirv.opcodes import Glsl, Op
+from pellucid.spirv.opcodes import Op
 
 _LONGEST_CHAIN: Final = 256  # Of inserts to look through.
 _MOST_REBUILT_MEMBERS: Final = 16
@@ -50,7 +51,7 @@ def _only_reads(user: Instruction) -> bool:
 def _extract(editor: Editor, extract: Instruction) -> Instruction | None:
     source = extract.operands[0]
     opcode = source.opcode
-    if not (source.block is None or Op.VECTOR_SHUFFLE <= opcode <= Op.COMPOSITE_INSERT or opcode == Op.COPY_LOGICAL):
+    if not (source.block is None or has_fixed_members(opcode) or opcode == Op.COPY_LOGICAL):
         return _compute_one_lane(editor, extract) if source.use_count == 1 and source.type.is_vector else None
     module = editor.module
     path = [index.number for index in extract.operands[1:]]
@@ -117,14 +118,7 @@ def is_lane_wise(instruction: Instruction) -> bool:
     opcode = instruction.opcode
     if opcode == Op.BITCAST:
         return instruction.operands[0].type.count == instruction.type.count
-    return (
-        Op.S_NEGATE <= opcode <= Op.VECTOR_TIMES_SCALAR
-        or Op.CONVERT_F_TO_U <= opcode <= Op.QUANTIZE_TO_F16
-        or Op.IS_NAN <= opcode <= Op.BIT_COUNT
-        or Glsl.ROUND <= opcode <= Glsl.INVERSE_SQRT
-        or Glsl.F_MIN <= opcode <= Glsl.FMA
-        or Glsl.N_MIN <= opcode <= Glsl.N_CLAMP
-    )
+    return works_lane_by_lane(opcode)
 
 
 def _compute_one_lane(editor: Editor, extract: Instruction) -> Instruction | None:
@@ -145,9 +139,7 @@ def _compute_one_lane(editor: Editor, extract: Instruction) -> Instruction | Non
         for operand in source.operands
     ]
     opcode = Op.F_MUL if source.opcode == Op.VECTOR_TIMES_SCALAR else source.opcode
-    scalar = editor.insert(source, opcode, extract.type, operands)
-    scalar.annotations = source.annotations
-    return scalar
+    return editor.derive(editor.insert(source, opcode, extract.type, operands), [source])
 
 
 def _construct(editor: Editor, construct: Instruction) -> Instruction | None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.spirv.opcodes import Op
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import OBSERVABLE, effects_of, is_volatile
 from pellucid.analysis.flow import blocks_in_order, construct_blocks
 from pellucid.analysis.loops import is_finite
-from pellucid.ir.editor import Editor
+from pellucid.editing.edges import clear_merge, jump, remove_blocks
+from pellucid.editing.editor import Editor
+from pellucid.editing.records import forget_assignments, forget_line
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.memory.promote import is_only_moved_whole, promote
-from pellucid.semantics.effects import OBSERVABLE, effects_of, is_volatile
 from pellucid.spirv.opcodes import Op
 
 
@@ -50,11 +52,11 @@ def _skip_construct(editor: Editor, header: Block, blocks: list[Block]) -> None:
     is_loop = header.continue_target is not None
     if is_loop:
         editor.remark(header.terminator, "removed a loop that has no effect")
-        editor.forget_line(header.terminator)  # What the header assigns before it is forgotten too.
-    editor.forget_assignments(blocks if is_loop else blocks[1:], merge.body_start)
-    editor.clear_merge(header)
-    editor.jump(header, merge)
-    editor.remove_blocks(blocks[1:])
+        forget_line(editor, header.terminator)  # What the header assigns before it is forgotten too.
+    forget_assignments(editor, blocks if is_loop else blocks[1:], merge.body_start)
+    clear_merge(editor, header)
+    jump(editor, header, merge)
+    remove_blocks(editor, blocks[1:])
 
 
 class _Liveness:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import PURE, effects_of
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.scalar.composites import is_lane_wise
 from pellucid.passes.scalar.unused import discard_if_unused
-from pellucid.semantics.effects import PURE, effects_of
+from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
 
 _MOST_LANES: Final = 60
@@ -34,7 +35,7 @@ def _remove(editor: Editor, function: Function, only_inserts: bool) -> None:
     code = instructions_of(function)
     tracked = editor.module.new_mark()
     composites = [instruction for instruction in code if _is_tracked(instruction)]
-    if not any(Op.VECTOR_SHUFFLE <= composite.opcode <= Op.COMPOSITE_INSERT for composite in composites):
+    if not any(has_fixed_members(composite.opcode) for composite in composites):
         return
     for composite in composites:
         composite.mark = tracked
@@ -51,7 +52,7 @@ def _remove(editor: Editor, function: Function, only_inserts: bool) -> None:
     twins: dict[Instruction, Instruction] = {}
     for composite in reversed(composites):
         if composite in changing:
-            is_composed = Op.VECTOR_SHUFFLE <= composite.opcode <= Op.COMPOSITE_INSERT
+            is_composed = has_fixed_members(composite.opcode)
             twins[composite] = editor.disown(composite, 0 if is_composed else composite.position)
             twins[composite].position = composite.position
     dropped: list[Instruction] = []
@@ -146,7 +147,7 @@ def _lanes_used(user: Instruction, index: int) -> int:
 
 
 def _dead_operands(composite: Instruction) -> list[int]:
-    if not Op.VECTOR_SHUFFLE <= composite.opcode <= Op.COMPOSITE_INSERT:
+    if not has_fixed_members(composite.opcode):
         return []
     count = len(composite.operands) if composite.opcode == Op.COMPOSITE_CONSTRUCT else 2
     operands = composite.operands

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.folding import constant_of_members
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.scalar.folding import constant_of_members
+from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
 
 _DEEPEST: Final = 12
@@ -28,10 +29,7 @@ def rebuild_vector(editor: Editor, instruction: Instruction) -> Instruction | No
     result = instruction.type
     if instruction.opcode == Op.VECTOR_SHUFFLE and not is_shuffle_of_known_lanes(instruction):
         return None
-    if not any(
-        operand.is_constant or Op.VECTOR_SHUFFLE <= operand.opcode <= Op.COMPOSITE_INSERT
-        for operand in instruction.operands
-    ):
+    if not any(operand.is_constant or has_fixed_members(operand.opcode) for operand in instruction.operands):
         return None
     lanes = [_trace(editor, instruction, index) for index in range(result.count)]
     scalars = [lane.scalar for lane in lanes if lane.scalar is not None]

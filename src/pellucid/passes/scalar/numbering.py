@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.decorations import are_decorated_alike
+from pellucid.analysis.effects import BOUND_TO_BLOCK, DERIVATIVE
 from pellucid.analysis.flow import contains
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.ir.pointers import is_access_chain
-from pellucid.semantics.effects import BOUND_TO_BLOCK, DERIVATIVE
 from pellucid.spirv.enums import Decoration, StorageClass
-from pellucid.spirv.opcodes import Glsl, Op
+from pellucid.spirv.kinds import commutes, is_texture_type
+from pellucid.spirv.opcodes import Op
 
 _MOST_CANDIDATES: Final = 8
 _HASH_MASK: Final = (1 << 30) - 1
@@ -83,7 +85,7 @@ def _needs_uniform_index(value: Instruction) -> bool:
         if value.block is None or value.opcode == Op.PHI or not value.operands:
             return False
         value = value.operands[0]
-        if not value.type.is_pointer and not Op.TYPE_IMAGE <= value.type.opcode <= Op.TYPE_SAMPLED_IMAGE:
+        if not value.type.is_pointer and not is_texture_type(value.type.opcode):
             return False
     return False
 
@@ -93,7 +95,7 @@ def _hash(instruction: Instruction) -> int:
     total = instruction.opcode * 7919 + instruction.type.serial
     is_chain = is_access_chain(instruction)
     weight = 1_000_003
-    step = 0 if _commutes(instruction.opcode) else 7_368_787
+    step = 0 if commutes(instruction.opcode) else 7_368_787
     for operand in instruction.operands:
         serial = operand.number & 0xFFFFF if is_chain and operand.opcode == Op.CONSTANT else operand.serial
         total = (total + (serial ^ serial << 9 & 0xFFFFF) * weight) & _HASH_MASK
@@ -101,23 +103,14 @@ def _hash(instruction: Instruction) -> int:
     return total
 
 
-def _commutes(opcode: int) -> bool:
-    return (
-        opcode == Op.I_ADD or opcode == Op.F_ADD or opcode == Op.I_MUL or opcode == Op.F_MUL or opcode == Op.DOT
-        or Op.BITWISE_OR <= opcode <= Op.BITWISE_AND or Op.LOGICAL_EQUAL <= opcode <= Op.LOGICAL_AND
-        or opcode == Op.I_EQUAL or opcode == Op.I_NOT_EQUAL or Op.F_ORD_EQUAL <= opcode <= Op.F_UNORD_NOT_EQUAL
-        or opcode == Glsl.U_MIN or opcode == Glsl.S_MIN or opcode == Glsl.U_MAX or opcode == Glsl.S_MAX
-    )  # fmt: skip
-
-
 def _are_equal(first: Instruction, second: Instruction) -> bool:
     these = first.operands
     those = second.operands
     if first.opcode != second.opcode or first.type is not second.type or len(these) != len(those):
         return False
-    if first.annotations is not second.annotations and _decorations(first) != _decorations(second):
+    if not are_decorated_alike(first, second):
         return False
-    if _commutes(first.opcode) and these[0] is those[1] and these[1] is those[0]:
+    if commutes(first.opcode) and these[0] is those[1] and these[1] is those[0]:
         return True
     for at in range(len(these)):
         if these[at] is not those[at]:
@@ -126,7 +119,3 @@ def _are_equal(first: Instruction, second: Instruction) -> bool:
             if not is_same_index or not is_access_chain(first):
                 return False
     return True
-
-
-def _decorations(instruction: Instruction) -> list[list[int]]:
-    return sorted([[note.kind, *[word.serial for word in note.operands]] for note in instruction.annotations or []])

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.editing.editor import Editor
+from pellucid.editing.variables import replace_phi
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.memory.locals import can_merge
 from pellucid.passes.memory.split import member_of
@@ -79,5 +80,5 @@ def _split(editor: Editor, web: list[Instruction]) -> list[Instruction]:
                     part, edge, parts[value][index] if value in parts else member_of(editor, anchor, value, index)
                 )
     for phi in web:
-        editor.replace_phi(phi, Op.COMPOSITE_CONSTRUCT, list(parts[phi]))
+        replace_phi(editor, phi, Op.COMPOSITE_CONSTRUCT, list(parts[phi]))
     return [part for phi in web for part in parts[phi]]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of
 from pellucid.spirv.enums import Decoration, StorageClass
@@ -16,8 +16,6 @@ def simplify_access_chain(editor: Editor, chain: Instruction) -> Instruction | N
     if len(operands) == 1 and base.type is chain.type:
         return base
     if is_access_chain(base) or _is_pointer_chain(base):
-        if base.has(Decoration.NON_UNIFORM) and not chain.has(Decoration.NON_UNIFORM):
-            editor.decorate(chain, Decoration.NON_UNIFORM)
         is_in_bounds = chain.opcode == Op.IN_BOUNDS_ACCESS_CHAIN
         plain = Op.ACCESS_CHAIN if is_access_chain(base) else Op.PTR_ACCESS_CHAIN
         editor.rewrite(chain, base.opcode if is_in_bounds else plain, base.operands + operands[1:])

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import blocks_in_order, instructions_of
+from pellucid.analysis.folding import Folder
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import Folder
 from pellucid.passes.scalar.simplify import apply_rules
 from pellucid.spirv.opcodes import Op
 

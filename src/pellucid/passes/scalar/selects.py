@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.analysis.folding import Folder, constant_lanes
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.folding import Folder, constant_lanes
 from pellucid.semantics.evaluation import is_componentwise
 from pellucid.spirv.opcodes import Op
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.passes.scalar.rules.operators import IGNORE_OPERAND_SIGNS
 from pellucid.spirv.enums import Decoration

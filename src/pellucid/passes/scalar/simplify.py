@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.effects import CONVERGENT, OBSERVABLE, READS, effects_of, is_volatile
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.memory import Memory
+from pellucid.editing.edges import swap_successors
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches, taken_successor
 from pellucid.passes.memory.locals import keep_sampled_images_local
@@ -15,7 +17,7 @@ from pellucid.passes.scalar.conditions import KnownConditions
 from pellucid.passes.scalar.numbering import Numbering
 from pellucid.passes.scalar.pointers import loaded_constant, simplify_access_chain, simplify_pointer_chain
 from pellucid.passes.scalar.unused import discard_if_unused
-from pellucid.semantics.effects import CONVERGENT, OBSERVABLE, READS, effects_of, is_volatile
+from pellucid.spirv.kinds import is_logical, rearranges
 from pellucid.spirv.opcodes import Op
 
 RULES: Final = 1
@@ -139,7 +141,7 @@ class _Sweep:
             condition = terminator.operands[0]
             while condition.opcode == Op.LOGICAL_NOT and len(terminator.operands) == 1:
                 self.editor.set_operand(terminator, 0, condition.operands[0])
-                self.editor.swap_successors(block)
+                swap_successors(self.editor, block)
                 discard_if_unused(self.editor, condition)
                 condition = terminator.operands[0]
             self.conditions.apply_to(terminator)
@@ -197,12 +199,12 @@ class _Sweep:
             better = simplify_access_chain(self.editor, instruction) if jobs & CHAINS else None
         elif opcode == Op.PTR_ACCESS_CHAIN or opcode == Op.IN_BOUNDS_PTR_ACCESS_CHAIN:
             better = simplify_pointer_chain(self.editor, instruction) if jobs & CHAINS else None
-        elif Op.VECTOR_EXTRACT_DYNAMIC <= opcode <= Op.COPY_OBJECT:
+        elif rearranges(opcode):
             better = simplify_composite(self.editor, instruction) if jobs & COMPOSITES else None
             if better is None and jobs & RULES:
                 better = self.algebra.simplify(instruction)
         elif jobs & RULES:
-            if jobs & BRANCHES and Op.LOGICAL_EQUAL <= opcode <= Op.SELECT:
+            if jobs & BRANCHES and (is_logical(opcode) or opcode == Op.SELECT):
                 self.conditions.apply_to(instruction)
             better = self.algebra.simplify(instruction)
         if better is not None:

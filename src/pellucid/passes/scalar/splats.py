@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.analysis.float_modes import FloatModes
+from pellucid.analysis.folding import splat_bits
+from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import splat_bits
 from pellucid.semantics.evaluation import Family, family_of, is_componentwise
 from pellucid.semantics.floats import float_to_bits, sign_bit
 from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.kinds import has_fixed_members, is_shift, is_sum_or_product, reads_texture
 from pellucid.spirv.opcodes import Op
 
 
@@ -34,7 +35,7 @@ def stays_whole(vector: Instruction) -> bool:
         elif opcode == Op.COMPOSITE_CONSTRUCT:
             if user.type.opcode != Op.TYPE_MATRIX:
                 return False
-        elif Op.VECTOR_SHUFFLE <= opcode <= Op.COPY_OBJECT or opcode == Op.FUNCTION_CALL or opcode == Op.RETURN_VALUE:
+        elif has_fixed_members(opcode) or opcode in (Op.COPY_OBJECT, Op.FUNCTION_CALL, Op.RETURN_VALUE):
             return False
     return vector.use_count > 0
 
@@ -45,7 +46,7 @@ def neutral_bits(opcode: int, width: int) -> int:
         return sign_bit(width)
     if opcode == Op.F_MUL:
         return float_to_bits(1.0, width)
-    if Op.I_ADD <= opcode <= Op.I_MUL or Op.SHIFT_RIGHT_LOGICAL <= opcode <= Op.BITWISE_XOR:
+    if is_sum_or_product(opcode) or is_shift(opcode) or opcode == Op.BITWISE_OR or opcode == Op.BITWISE_XOR:
         return int(opcode == Op.I_MUL)
     return -1
 
@@ -60,10 +61,7 @@ def may_pad(untouched: Instruction, result: Instruction) -> bool:
         untouched = untouched.operands[0]
     if result.type.is_integer or _is_arithmetic(untouched):
         return True
-    return all(
-        _is_arithmetic(user) or Op.IMAGE_SAMPLE_IMPLICIT_LOD <= user.opcode <= Op.IMAGE_DREF_GATHER
-        for user in result.users()
-    )
+    return all(_is_arithmetic(user) or reads_texture(user.opcode) for user in result.users())
 
 
 def _is_arithmetic(instruction: Instruction) -> bool:
@@ -100,7 +98,7 @@ def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction)
         return False
     scalar_opcode = Op.F_MUL if opcode == Op.VECTOR_TIMES_SCALAR else opcode
     once = editor.insert(instruction, scalar_opcode, result_type.scalar, scalars)
-    once.annotations = instruction.annotations
+    editor.derive(once, [instruction])
     editor.rewrite(instruction, Op.COMPOSITE_CONSTRUCT, [once] * result_type.count)
     return True
 
@@ -110,7 +108,7 @@ def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> b
     update = insert.operands[0]
     vector = insert.operands[1]
     opcode = update.opcode
-    if not Op.I_ADD <= opcode <= Op.F_MUL or not vector.type.is_vector:
+    if not is_sum_or_product(opcode) or not vector.type.is_vector:
         return False
     old, amount = update.operands[0], update.operands[1]
     if not amount.is_number or old.opcode != Op.COMPOSITE_EXTRACT or old.operands[0] is not vector:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.folding import Folder
+from pellucid.analysis.known_bits import KnownBits
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function
-from pellucid.passes.scalar.float_modes import FloatModes
-from pellucid.passes.scalar.folding import Folder
-from pellucid.passes.scalar.known_bits import KnownBits
 from pellucid.passes.scalar.rules.integer import INTEGER_RULES
 from pellucid.passes.scalar.rules.matcher import Matcher
 from pellucid.passes.scalar.rules.notation import Rule

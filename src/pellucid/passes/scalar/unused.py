@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pellucid.ir.editor import Editor
+from pellucid.analysis.effects import is_removable
+from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
-from pellucid.semantics.effects import is_removable
 from pellucid.spirv.opcodes import Op
 
 

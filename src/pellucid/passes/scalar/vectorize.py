@@ -5,14 +5,15 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.passes.scalar.splats import is_plain, may_pad, neutral_bits, serves_only, stays_whole
 from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.semantics.evaluation import is_componentwise
+from pellucid.spirv.kinds import is_bit_field
 from pellucid.spirv.opcodes import Op
 
 _DEPTH: Final = 8
@@ -118,7 +119,7 @@ def _vectorize_operands(editor: Editor, instruction: Instruction) -> None:
     total = terms[0]
     for index in range(len(links) - 1):
         total = editor.insert(instruction, opcode, links[index].type, [total, terms[index + 1]])
-        total.annotations = links[index].annotations
+        editor.derive(total, [links[index]])
     editor.rewrite(instruction, opcode, [total, terms[-1]] + instruction.operands[2:])
 
 
@@ -136,7 +137,7 @@ def _can_widen(scalar: Instruction) -> bool:
     if opcode == Op.BITCAST:
         return scalar.operands[0].type.is_scalar
     # The offset and the size of a bit field are scalars even for a vector.
-    is_field = Op.BIT_FIELD_INSERT <= opcode <= Op.BIT_FIELD_U_EXTRACT
+    is_field = is_bit_field(opcode)
     return opcode == Op.SELECT or (is_componentwise(opcode) and not is_field)
 
 
@@ -246,6 +247,5 @@ def _build(editor: Editor, plan: _Plan, anchor: Instruction) -> Instruction:
     if value is None:
         operands = [_build(editor, part, anchor) for part in plan.inputs] if plan.inputs else plan.parts
         value = plan.value = editor.insert(anchor, plan.opcode, vector_type, operands)
-        if plan.inputs and all([lane.annotations is not None for lane in plan.lanes]):
-            value.annotations = plan.lanes[0].annotations
+        editor.derive(value, plan.lanes)
     return value

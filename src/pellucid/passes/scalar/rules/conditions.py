@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.float_signs import has_clear_sign, is_never_negative_zero
+from pellucid.analysis.folding import constant_lanes
+from pellucid.analysis.known_bits import KnownBits, lowest_bit
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.float_signs import has_clear_sign, is_never_negative_zero
-from pellucid.passes.scalar.folding import constant_lanes
-from pellucid.passes.scalar.known_bits import KnownBits, lowest_bit
 from pellucid.semantics.floats import bits_to_float, float_to_bits, fraction_width, infinity_bits, is_finite, magnitude
-from pellucid.spirv.opcodes import Glsl, Op
+from pellucid.spirv.kinds import rounds_to_whole
+from pellucid.spirv.opcodes import Op
 
 
 def answer(question: str, values: list[Instruction], known: KnownBits) -> bool:
@@ -42,8 +43,7 @@ def answer(question: str, values: list[Instruction], known: KnownBits) -> bool:
         return is_never_negative_zero(first)
     if question == "IsWhole":
         opcode = first.opcode
-        rounds = Glsl.ROUND <= opcode <= Glsl.TRUNC or opcode == Glsl.FLOOR or opcode == Glsl.CEIL
-        return rounds or opcode == Op.CONVERT_S_TO_F or opcode == Op.CONVERT_U_TO_F
+        return rounds_to_whole(opcode) or opcode == Op.CONVERT_S_TO_F or opcode == Op.CONVERT_U_TO_F
     if question == "IsFiniteAndNotZero":
         return all([0 < magnitude(lane, width) < infinity_bits(width) for lane in constant_lanes(first)])
     if question == "ScalesExactly":

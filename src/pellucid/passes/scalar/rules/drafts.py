@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.folding import Folder, constant_lanes
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.scalar.folding import Folder, constant_lanes
 from pellucid.passes.scalar.rules.notation import Kind, Term
 from pellucid.passes.scalar.rules.operators import Form
 from pellucid.semantics.constants import constant_of
 from pellucid.semantics.floats import float_to_bits
 from pellucid.semantics.values import from_lanes
 from pellucid.spirv.enums import Capability
-from pellucid.spirv.opcodes import GLSL_BASE, Op
+from pellucid.spirv.kinds import is_bit_field, is_width_conversion
+from pellucid.spirv.opcodes import Op
+from pellucid.spirv.roles import is_glsl
 
 
 class Drafter:
@@ -77,17 +79,17 @@ class Drafter:
         source = operands[0].type
         if opcode == Op.BITCAST and source is wanted:
             return operands[0]
-        if Op.U_CONVERT <= opcode <= Op.F_CONVERT and source.width == wanted.width:
+        if is_width_conversion(opcode) and source.width == wanted.width:
             return self.convert(operands[0], wanted, False)
         if all([operand.is_constant for operand in operands]):
             return self._folder.compute(opcode, wanted, operands)
         return self._draft(opcode, wanted, operands) if self._is_allowed(opcode, wanted, source) else None
 
     def _is_allowed(self, opcode: int, result: Type, source: Type) -> bool:
-        if opcode >= GLSL_BASE or opcode == Op.BIT_FIELD_U_EXTRACT or opcode == Op.BIT_FIELD_INSERT:
+        if is_glsl(opcode) or is_bit_field(opcode):
             if Capability.KERNEL in self._module.capabilities or not (result.is_scalar or result.is_vector):
                 return False
-            return opcode >= GLSL_BASE or result.width == 32  # Vulkan has bit fields only in this width.
+            return is_glsl(opcode) or result.width == 32  # Vulkan has bit fields only in this width.
         if opcode == Op.U_DIV or opcode == Op.U_MOD or opcode == Op.U_CONVERT or opcode == Op.CONVERT_F_TO_U:
             return not result.signed
         if opcode == Op.SELECT:

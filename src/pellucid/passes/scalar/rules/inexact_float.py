@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.passes.scalar.float_modes import (
+from pellucid.analysis.float_modes import (
     NO_SIGNED_ZERO,
     NOT_INF,
     NOT_NAN,

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.folding import Folder, constant_lanes, splat_bits
+from pellucid.analysis.known_bits import KnownBits
+from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Instruction
-from pellucid.passes.scalar.folding import Folder, constant_lanes, splat_bits
-from pellucid.passes.scalar.known_bits import KnownBits
 from pellucid.passes.scalar.rules.conditions import answer
 from pellucid.passes.scalar.rules.drafts import Drafter
 from pellucid.passes.scalar.rules.notation import Kind, ParsedRule, Term
@@ -158,25 +158,19 @@ class Matcher:
         drafts = self._drafter.drafts
         if not drafts:
             return result
-        # The promises not to wrap were about other operands, and full precision is always allowed.
-        editor.undecorate(root, Decoration.NO_SIGNED_WRAP)
-        editor.undecorate(root, Decoration.NO_UNSIGNED_WRAP)
-        for instruction in matched:
-            if not instruction.type.is_bool and not instruction.has(Decoration.RELAXED_PRECISION):
-                editor.undecorate(root, Decoration.RELAXED_PRECISION)
-            if instruction.has(Decoration.NON_UNIFORM) and not root.has(Decoration.NON_UNIFORM):
-                editor.decorate(root, Decoration.NON_UNIFORM)
-        if root.has(Decoration.RELAXED_PRECISION):
+        model = editor.derive(Instruction(result.opcode, root.type, result.operands), matched)
+        if model.has(Decoration.RELAXED_PRECISION):
             if not all([_fits_16_bits(operand) for draft in drafts for operand in draft.operands]):
-                editor.undecorate(root, Decoration.RELAXED_PRECISION)
+                editor.undecorate(model, Decoration.RELAXED_PRECISION)
         for draft in drafts:
             operands = [operand.replacement or operand if operand in drafts else operand for operand in draft.operands]
             if draft is result:
                 editor.rewrite(root, draft.opcode, operands)
+                editor.derive(root, [model])
             else:
                 placed = draft.replacement = editor.insert(root, draft.opcode, draft.type, operands)
                 if draft.type.scalar is root.type.scalar:
-                    placed.annotations = root.annotations
+                    editor.derive(placed, [model])
         return root
 
 

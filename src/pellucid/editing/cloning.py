@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.editing.edges import incoming_values, set_merge
+from pellucid.editing.editor import Editor
 from pellucid.ir.debug import CallSite, Record, Scope, Variable, append_record, current, records_before
-from pellucid.ir.editor import Editor
-from pellucid.ir.nodes import Block, Function, Instruction, Pseudo, add_use
+from pellucid.ir.nodes import Block, Function, Instruction, Pseudo, add_use, link_before
 from pellucid.ir.pointers import is_access_chain
+from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
 
 
@@ -69,7 +71,12 @@ class Cloner:
             instruction = block.first
             while instruction is not None:
                 if instruction.mark != self.mark:
-                    made = editor.append_copy(copy, instruction, [])
+                    made = editor.module.make(instruction.opcode, instruction.type, [])
+                    made.annotations = instruction.annotations
+                    made.name = instruction.name
+                    made.line = instruction.line
+                    made.misses_stores = instruction.misses_stores
+                    link_before(copy, None, made)
                     made.scope = self._scope_of(instruction, block.function)
                     made.link = instruction
                     self.substitute(instruction, made)
@@ -106,13 +113,16 @@ class Cloner:
         for successor in block.successors:
             copy.successors.append(self.block(successor))
             if successor.mark != self.mark and successor.predecessors[-1] is not copy:
-                values = [self.value(value) for value in self.editor.incoming(successor, block)]
-                self.editor.connect_copy(copy, successor, values)
+                values = [self.value(value) for value in incoming_values(self.editor, successor, block)]
+                successor.predecessors.append(copy)
+                for position, phi in enumerate(successor.phis()):
+                    phi.operands.append(values[position])
+                    add_use(values[position], phi)
         merge = block.merge
         if merge is not None and merge.mark == self.mark:
             target = block.continue_target
-            self.editor.set_merge(
-                copy, self.block(merge), None if target is None else self.block(target), block.control
+            set_merge(
+                self.editor, copy, self.block(merge), None if target is None else self.block(target), block.control
             )
 
     def adopt(self, callee: Function) -> list[Block]:
@@ -212,6 +222,5 @@ class Cloner:
 
 def can_recover_from(erased: Instruction) -> bool:
     """Whether the operands of an erased instruction tell a debugger anything about its value."""
-    return (
-        Op.VECTOR_SHUFFLE <= erased.opcode <= Op.COPY_OBJECT or erased.opcode == Pseudo.SPLIT or is_access_chain(erased)
-    )
+    opcode = erased.opcode
+    return has_fixed_members(opcode) or opcode == Op.COPY_OBJECT or opcode == Pseudo.SPLIT or is_access_chain(erased)

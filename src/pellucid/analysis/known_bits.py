@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.folding import constant_lanes, splat_bits
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.folding import constant_lanes, splat_bits
 from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionMode
+from pellucid.spirv.kinds import is_bitwise, is_integer_bound, is_integer_division, is_shift, is_sum_or_product
 from pellucid.spirv.opcodes import Glsl, Op
 
 # The bits that may be set, then the lowest and the highest unsigned value. They hold for every component.
@@ -51,11 +52,11 @@ class KnownBits:
             if operands[0].opcode == Op.LOAD:
                 return full, 0, self._highest_loaded(operands[0].operands[0], operands[1].number, full)
             return self._find(operands[0], depth)
-        if Op.I_ADD <= opcode <= Op.S_MOD:
+        if is_sum_or_product(opcode) or is_integer_division(opcode):
             return self._arithmetic(value, full, depth)
-        if Op.SHIFT_RIGHT_LOGICAL <= opcode <= Op.SHIFT_LEFT_LOGICAL:
+        if is_shift(opcode):
             return self._shift(value, full, depth)
-        if Op.BITWISE_OR <= opcode <= Op.BITWISE_AND:
+        if is_bitwise(opcode):
             left, left_low, left_high = self._find(operands[0], depth)
             if left == full and opcode == Op.BITWISE_XOR:
                 return full, 0, full
@@ -81,7 +82,7 @@ class KnownBits:
                 return self._find(operands[0], depth)[0] | field, 0, full
         elif opcode == Op.BIT_COUNT:
             return full, 0, operands[0].type.width
-        elif Glsl.U_MIN <= opcode <= Glsl.S_CLAMP:
+        elif is_integer_bound(opcode):
             return self._bound(value, full, depth)
         return full, 0, full
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.folding import splat_bits
+from pellucid.analysis.known_bits import KnownBits
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.folding import splat_bits
-from pellucid.passes.scalar.known_bits import KnownBits
 from pellucid.spirv.enums import Decoration
+from pellucid.spirv.kinds import is_integer_comparison, is_signed_comparison
 from pellucid.spirv.opcodes import Glsl, Op
 
 
@@ -14,7 +15,7 @@ def decide_by_range(module: Module, known: KnownBits, instruction: Instruction) 
     """A constant, or an operand with the same bits as the result. The operand may differ in signedness."""
     opcode = instruction.opcode
     operands = instruction.operands
-    if Op.I_EQUAL <= opcode <= Op.S_LESS_THAN_EQUAL:
+    if is_integer_comparison(opcode):
         truth = _compare(known, opcode, operands[0], operands[1])
         return None if truth < 0 else module.splat(instruction.type, truth)
     if opcode == Op.BITWISE_AND:
@@ -60,7 +61,7 @@ def _compare(known: KnownBits, opcode: int, left: Instruction, right: Instructio
         )
         return int(opcode == Op.I_NOT_EQUAL) if differ else -1
     # Each signed comparison directly follows its unsigned twin.
-    if (opcode - Op.U_GREATER_THAN) & 1:
+    if is_signed_comparison(opcode):
         opcode -= 1
         left_low, left_high = _signed_range(left_low, left_high, left.type.width)
         right_low, right_high = _signed_range(right_low, right_high, left.type.width)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.folding import constant_lanes
 from pellucid.hints import Final
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.scalar.folding import constant_lanes
 from pellucid.semantics.floats import sign_bit
 from pellucid.spirv.opcodes import Glsl, Op
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.float_modes import FloatModes
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.scalar.float_modes import FloatModes
 from pellucid.semantics.constants import constant_of, value_of
 from pellucid.semantics.evaluation import Family, evaluate, family_of
 from pellucid.semantics.values import Value

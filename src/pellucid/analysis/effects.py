@@ -9,6 +9,7 @@ from pellucid.hints import Final
 from pellucid.ir.nodes import Instruction, Pseudo, Type
 from pellucid.ir.pointers import is_access_chain, root_of
 from pellucid.spirv.enums import BuiltIn, Decoration, ImageOperands, MemoryAccess, StorageClass
+from pellucid.spirv.kinds import is_integer_division
 from pellucid.spirv.layout import instruction_class
 from pellucid.spirv.opcodes import GLSL_BASE, Glsl, Op
 
@@ -104,7 +105,7 @@ def effects_of(instruction: Instruction) -> int:
         return CONVERGENT | UNSAFE if instruction.type.count < 0 and _is_cooperative(instruction) else PURE
     if opcode == Op.LOAD:
         return effects | OBSERVABLE if is_volatile(instruction) else effects
-    if Op.U_DIV <= opcode <= Op.S_MOD:
+    if is_integer_division(opcode):
         return PURE if _is_safe_divisor(instruction.operands[1]) else effects
     if (opcode == Op.IMAGE_READ or opcode == Op.IMAGE_SPARSE_READ) and _reads_volatile_texel(instruction):
         return effects | OBSERVABLE
