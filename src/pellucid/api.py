@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 
 from pellucid.batch.result import BatchResult
@@ -14,14 +14,20 @@ from pellucid.pipeline.flags import parse_flags
 
 __all__ = ["BatchResult", "optimize", "optimize_files"]
 
+Constants = Mapping[int, float] | Mapping[str, float] | Mapping[int | str, float]
 
-def optimize(data: bytes | bytearray | memoryview, passes: str | Sequence[str] = "-O") -> bytes:
+
+def optimize(
+    data: bytes | bytearray | memoryview, passes: str | Sequence[str] = "-O", *, constants: Constants | None = None
+) -> bytes:
     """Optimize a SPIR-V module. `passes` holds `pellucid-opt`'s flags, as one string or as a list.
+
+    `constants` fixes specialization constants, by id or name, before the passes run.
 
     Raises a `PellucidError` for a module that is not valid, or a flag that does not exist. Calls from several
     threads take turns. The cycle collector is paused during a call, and then left as it was.
     """
-    plan = parse_flags(_flags(passes))
+    plan = parse_flags(_flags(passes, constants))
     if plan.split_debug_path:
         raise UsageError("--split-debug makes two modules, but this returns one", advice="Use `optimize_files`.")
     product = run_hosted(data if isinstance(data, bytes) else memoryview(data).tobytes(), plan, "<module>")
@@ -35,6 +41,7 @@ def optimize_files(
     out_dir: str | os.PathLike[str],
     passes: str | Sequence[str] = "-O",
     *,
+    constants: Constants | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Callable[[int, int], object] | None = None,
@@ -49,10 +56,24 @@ def optimize_files(
     a flag or two inputs with one output, raises a `PellucidError`.
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    return run_batch([os.fspath(path) for path in paths], os.fspath(out_dir), _flags(passes), jobs, executor, progress)
+    flags = _flags(passes, constants)
+    return run_batch([os.fspath(path) for path in paths], os.fspath(out_dir), flags, jobs, executor, progress)
 
 
-def _flags(passes: str | Sequence[str]) -> list[str]:
+def _flags(passes: str | Sequence[str], constants: Constants | None) -> list[str]:
+    pairs = [f"{_word(key)}:{_word(value)}" for key, value in (constants or {}).items()]
+    return ([f"--specialize={' '.join(pairs)}"] if pairs else []) + _split(passes)
+
+
+def _word(item: object) -> str:
+    """A bool is spelt as the integer that it is, so that it suits an integer constant too. So is an IntEnum."""
+    text = str(int(item)) if isinstance(item, int) else str(item)
+    if len(text.split()) != 1:
+        raise UsageError(f"{item!r} is no id, name or value of a specialization constant")
+    return text
+
+
+def _split(passes: str | Sequence[str]) -> list[str]:
     try:
         return shlex.split(passes) if isinstance(passes, str) else list(passes)
     except ValueError as error:

@@ -11,7 +11,8 @@ class PellucidError(Exception):
         self.advice = advice
 
     def __str__(self) -> str:
-        return "\n  ".join(line for line in (self.cause, self.place, *self.advice.splitlines()) if line)
+        lines = (self.cause, self.place, *self.advice.splitlines())
+        return "\n  ".join(printable(line.expandtabs(4)) for line in lines if line)
 
 
 class InvalidModuleError(PellucidError):

@@ -6,7 +6,7 @@ import threading
 
 from pellucid.errors import InvalidModuleError, UnsupportedError
 from pellucid.pipeline.plan import Plan
-from pellucid.pipeline.runner import Outcome, run_plan
+from pellucid.pipeline.runner import Outcome, run_for_user
 
 # The collector's switch belongs to the whole process, so calls take turns. Under the interpreter's
 # own lock they would gain nothing by overlapping.
@@ -20,8 +20,7 @@ class Product:
     """What is left of a run once the IR is gone."""
 
     def __init__(self, outcome: Outcome, plan: Plan, name: str) -> None:
-        # The output, followed by its full twin under --split-debug.
-        self.modules = [module for module in (outcome.module, outcome.debug_module) if module is not None]
+        self.modules = outcome.modules
         self.report = outcome.report(plan, name)
 
 
@@ -32,7 +31,7 @@ def run_hosted(data: bytes, plan: Plan, name: str) -> Product:
         try:
             # The IR is full of cycles and stays alive to the end: collecting meanwhile only doubles the time.
             gc.disable()
-            return Product(run_plan(data, plan), plan, name)
+            return Product(run_for_user(data, plan), plan, name)
         except (InvalidModuleError, UnsupportedError) as error:
             _release_frames(error)
             raise

@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
+from pellucid.batch.cluster import connect
+from pellucid.errors import UsageError
 from support.batches import read_tree, run_with_hook, variants, write_tree
 from support.tools import TIMEOUT_SECONDS, run_pellucid
 
@@ -123,3 +125,16 @@ def test_without_dask_the_error_says_how_to_get_it(tmp_path: Path) -> None:
     result = run_with_hook(tmp_path, hook, "opt", tmp_path, "--out-dir", tmp_path / "out", "--scheduler", "none://")
     assert result.returncode == 1
     assert b"pip install '.[dask]'" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        *((address, "needs an address") for address in ["x", "tcp://", "tcp://:1", "x:y", "x:99999", "[::1", "x:1/y"]),
+        ("gopher://127.0.0.1:1", "knows no scheme `gopher`"),
+        ("tls://127.0.0.1:1", "needs certificates"),
+    ],
+)
+def test_hopeless_address_is_refused_before_any_connection(address: str, message: str) -> None:
+    with pytest.raises(UsageError, match=message), connect(address):
+        pass

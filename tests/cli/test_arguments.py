@@ -49,7 +49,7 @@ def test_required_argument_may_be_the_next_word(flag: str, value: str) -> None:
         ("--target-env=vulkan9", "no target environment `vulkan9`"),
         ("--max-id-bound=100", "from 4194303"),
         ("--stop-after=two", "whole number"),
-        ("--debug-info=some", "full, lines or none"),
+        ("--debug-info=some", "full, lines, names or none"),
         ("--remarks=xml", "text or json"),
         ("-o other.spv", "-o is given twice"),
         ("-Oconfig=absent", "cannot read the config file absent"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import Command, compile_case
-from support.tools import compile_source, disassemble, validate
+from support.tools import assemble, compile_source, disassemble, validate
 
 BOTH_COMPILERS = pytest.mark.parametrize("case", ["inlined_twice.comp", "struct_backing_variable.slang"])
 CALLS = """#version 450
@@ -66,6 +66,58 @@ def test_split_halves_share_ids_and_an_identifier(command: Command, case: str) -
     assert "DebugValue" in disassemble(full)
     assert set(re.findall(r" (Debug[A-Z]\w+)", disassemble(shipped))) == {"DebugBuildIdentifier"}
     assert build_identifier(command.optimize("--split-debug=full.spv")) != build_identifier(full)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-O --split-debug=full.spv",
+        "--split-debug=full.spv",
+        "-O --canonicalize-ids --split-debug=full.spv --debug-info=names",
+        "-O --debug-info=none --canonicalize-ids",
+        "--debug-info=none --canonicalize-ids",
+        "-O --debug-info=names",
+    ],
+)
+def test_what_ships_depends_on_the_code_alone(command: Command, flags: str) -> None:
+    shipped = set()
+    for comments, debug_flags in [(0, ["-gVS"]), (1, ["-gVS"]), (75, ["-gV"]), (0, ["-g"])]:
+        source = CALLS.replace("\n", "\n" + "// A comment.\n" * comments, 1)
+        Path("in.spv").write_bytes(compile_source(source, flags=debug_flags))
+        module = command.optimize(*flags.split())
+        if "--split-debug" in flags:
+            assert code(module) == code(Path("full.spv").read_bytes())
+        assert (b"words" in module) == ("=names" in flags)
+        assert b"shader.comp" not in module
+        shipped.add(re.sub(rb"[0-9a-f]{32}", b"", module))
+    assert len(shipped) == 1
+
+
+def test_split_keeps_the_links_of_its_input(command: Command) -> None:
+    text = disassemble(command.optimize("--split-debug=full.spv"))
+    text = re.sub(r'OpString "\w+"', 'OpString "0011"\n%path = OpString "symbols/a.spv"', text)
+    text = re.sub(r"(= OpExtInst .*) DebugBuildIdentifier.*", r"\g<0>\n%link \1 DebugStoragePath %path", text)
+    Path("in.spv").write_bytes(assemble(text))
+    shipped = command.optimize("-O", "--split-debug=other.spv")
+    assert build_identifier(shipped) == "0011"
+    assert "DebugStoragePath" in disassemble(shipped)
+    assert b"symbols/a.spv" in shipped
+
+
+@pytest.mark.parametrize(
+    ("arguments", "twin"),
+    [
+        ("in.spv -o in.spv --split-debug=full.spv", "full.spv"),
+        ("in.spv -o in.spv --split-debug=full.spv --debug-info=names", "full.spv"),
+        ("in.spv --out-dir . -j1 --split-debug=full", "full/in.spv"),
+    ],
+)
+def test_splitting_twice_keeps_the_debug_info(command: Command, arguments: str, twin: str) -> None:
+    assert command.status("-O", *arguments.split()) == 0
+    before = Path("in.spv").read_bytes(), Path(twin).read_bytes()
+    assert command.status("-O", *arguments.split()) == 1
+    assert "has been split already" in command.said
+    assert (Path("in.spv").read_bytes(), Path(twin).read_bytes()) == before
 
 
 @pytest.mark.parametrize(("shipped", "full"), [("old.spv", "missing/full.spv"), ("missing/out.spv", "old.spv")])

@@ -44,7 +44,7 @@ def test_cmake_example_builds() -> None:
         ("pellucid opt -O --merge-b", ["--merge-blocks"]),
         ("pellucid-opt --target-e", ["--target-env="]),
         ("pellucid-opt --target-env=vulkan1.1", ["vulkan1.1", "vulkan1.1spv1.4"]),
-        ("pellucid-opt --debug-info=", ["full", "lines", "none"]),
+        ("pellucid-opt --debug-info=", ["full", "lines", "names", "none"]),
         ("pellucid explain --source-", ["--source-dir"]),
         ("pellucid as --pre", ["--preserve-numeric-ids"]),
         ("pellucid opt in", []),

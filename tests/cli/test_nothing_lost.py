@@ -108,3 +108,57 @@ def test_link_to_itself_is_an_error(tmp_path: Path, shader: Path) -> None:
     result = run_pellucid("opt", "-O", shader, "-o", link)
     assert f"error: cannot write {link}: Too many levels of symbolic links" in result.stderr.decode()
     assert link.is_symlink()
+
+
+def test_hard_links_stay_joined(tmp_path: Path, shader: Path) -> None:
+    os.link(shader, tmp_path / "twin.spv")
+    assert run_pellucid("opt", "-O", shader, "-o", shader).returncode == 0
+    assert (tmp_path / "twin.spv").read_bytes() == shader.read_bytes() == pellucid.optimize(small_module())
+
+
+def test_overwritten_file_is_restored_when_its_partner_fails(tmp_path: Path, shader: Path) -> None:
+    os.link(shader, tmp_path / "twin.spv")
+    hook = "if event == 'os.rename' and path.endswith('.tmp'): raise OSError(5, 'Input/output error')"
+    result = run_with_hook(tmp_path, hook, "opt", "-O", shader, "-o", shader, f"--split-debug={shader}.full")
+    assert result.returncode == 1
+    assert read_tree(shader.parent) == {"a.spv": small_module()}
+
+
+def test_hard_link_on_a_full_disk(tmp_path: Path, shader: Path) -> None:
+    target = write_tree(tmp_path / "out", {"old.spv": b"old"}) / "old.spv"
+    os.link(target, tmp_path / "twin.spv")
+    result = run_with_hook(tmp_path, DISK_FILLS.replace(".tmp", "old.spv"), "opt", "-O", shader, "-o", target)
+    assert "File too large" in result.stderr.decode()
+    assert read_tree(target.parent) == {"old.spv": b"old"}
+
+
+@pytest.mark.parametrize("event", ["open", "os.chown"])
+def test_file_that_cannot_be_replaced_is_overwritten(tmp_path: Path, shader: Path, event: str) -> None:
+    """Its folder takes no new file, or a new file could not be given its owner. Only root can set up the second."""
+    if os.geteuid() == 0:
+        os.chown(shader, 65534, 65534)
+    before = shader.stat()
+    hook = f"if event == {event!r} and path.endswith('.tmp'): raise PermissionError(13, 'Permission denied')"
+    assert run_with_hook(tmp_path, hook, "opt", "-O", shader, "-o", shader).returncode == 0
+    assert read_tree(shader.parent) == {"a.spv": pellucid.optimize(small_module())}
+    assert (shader.stat().st_uid, shader.stat().st_gid) == (before.st_uid, before.st_gid)
+
+
+@pytest.mark.parametrize("folder", ["/dev/fd", "/proc/self/fd"])
+@pytest.mark.parametrize("is_unlinked", [False, True])
+def test_output_by_descriptor(shader: Path, folder: str, is_unlinked: bool) -> None:
+    held = shader.with_name("held")
+    with held.open("w+b") as file:
+        if is_unlinked:
+            held.unlink()
+        command = [sys.executable, "-m", "pellucid", "opt", "-O", shader, "-o", f"{folder}/{file.fileno()}"]
+        subprocess.run(command, pass_fds=[file.fileno()], check=True)
+        assert file.read() == pellucid.optimize(small_module())
+
+
+@pytest.mark.parametrize("command", ["explain", "dis", "as"])
+def test_other_commands_do_not_replace_their_input(tmp_path: Path, shader: Path, command: str) -> None:
+    os.link(shader, tmp_path / "twin")
+    result = run_pellucid(command, shader, "-o", tmp_path / "twin")
+    assert b"-o names the input" in result.stderr
+    assert shader.read_bytes() == small_module()

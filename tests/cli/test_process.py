@@ -19,7 +19,7 @@ from pellucid.cli.opt import main
 assert main(["-O", "--target-env=vulkan1.2", "in.spv", "-o", "out.spv"]) == 0
 print(*sorted(set(sys.modules) - before))
 """
-CHEAP_MODULES = {"__future__", "gc", "math", "struct", "_struct"}
+CHEAP_MODULES = {"__future__", "errno", "gc", "math", "struct", "_struct"}
 LOADED_BY_MYPYC = {"importlib", "warnings"}
 NOT_FOR_A_PLAIN_RUN = (
     "pellucid.api", "pellucid.batch", "pellucid.execute", "pellucid.report", "pellucid.cli.help",
@@ -50,6 +50,29 @@ def test_interrupt_ends_quietly() -> None:
         assert process.stderr.read() == b""
     assert process.returncode == 130
     assert not Path("out.spv").exists()
+
+
+@pytest.mark.usefixtures("command")
+def test_interrupt_does_not_wait_for_compiled_code() -> None:
+    """`sum` stands for a long pass: it never looks for signals either."""
+    script = """
+import itertools, signal
+from pellucid.cli import opt
+from pellucid.pipeline import table
+signal.signal(2, signal.default_int_handler)
+table.pass_named("compact-ids")._on_module = lambda _: (print(flush=True), sum(itertools.repeat(0)))
+opt.run()
+"""
+    command = [*PYTHON, PRELUDE + script, "--compact-ids", "in.spv", "-o", "out.spv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.communicate(timeout=60) == (b"", b"")
+        finally:
+            process.kill()
+    assert process.returncode == -signal.SIGINT
+    assert os.listdir() == ["in.spv"]
 
 
 @pytest.mark.usefixtures("command")

@@ -14,7 +14,7 @@ TEXT = 'OpName %7 "seven"\n%7 = OpTypeInt 32 0\n'
 
 def test_version_names_the_build() -> None:
     build = "interpreted" if nodes.__file__.endswith(".py") else "compiled"
-    assert re.fullmatch(rf"pellucid [\d.]+ \({build}\)\n", run_pellucid("--version").stdout.decode())
+    assert re.fullmatch(rf"pellucid [\d.]+ \({build}\)\nspirv-val.*\n", run_pellucid("--version").stdout.decode())
 
 
 def test_unknown_command_lists_the_known() -> None:

@@ -1,16 +1,19 @@
-"""--validate and its kin, with the real spirv-val."""
+"""Validation, with the real spirv-val."""
 
+import os
 from pathlib import Path
 
 import pytest
 
+import pellucid
+from pellucid.cli.about import version_line
 from pellucid.editing.editor import Editor
 from pellucid.errors import PellucidError
 from pellucid.pipeline.flags import parse_flags
 from pellucid.pipeline.passes import Pass, Step
 from pellucid.pipeline.runner import run_plan
 from support.commands import Command
-from support.tools import compile_source
+from support.tools import compile_source, find_tool
 
 SCALAR_LAYOUT = """#version 450
 #extension GL_EXT_scalar_block_layout : require
@@ -30,7 +33,42 @@ def test_environment_and_layout_options_reach_the_validator(command: Command, fl
     assert "spirv-val rejects the input" in command.refusal("-O", flag, "--target-env=vulkan1.1")
     assert "not validated" in command.refusal("-O", flag, "--target-env=vulkan1.1", "--skip-validation")
     command.optimize("-O", flag, "--target-env=vulkan1.1", "--scalar-block-layout")
-    command.optimize("-O", "--target-env=vulkan1.1")
+
+
+def test_output_is_validated_unless_that_is_skipped(command: Command) -> None:
+    Path("in.spv").write_bytes(compile_source(SCALAR_LAYOUT))
+    assert "spirv-val rejects the input" in command.refusal("-O", "--target-env=vulkan1.1")
+    command.optimize("-O", "--target-env=vulkan1.1", "--scalar-block-layout")
+    command.optimize("-O", "--target-env=vulkan1.1", "--skip-validation")
+
+
+@pytest.mark.usefixtures("command")
+def test_api_and_batches_validate_too() -> None:
+    Path("bad.spv").write_bytes(compile_source(SCALAR_LAYOUT))
+    with pytest.raises(pellucid.InvalidModuleError, match="spirv-val rejects the input"):
+        pellucid.optimize(Path("bad.spv").read_bytes(), "-O --target-env=vulkan1.1")
+    result = pellucid.optimize_files(".", "out", "-O --target-env=vulkan1.1", jobs=1)
+    assert [Path(path).name for path in result.failures] == ["bad.spv"]
+    assert os.listdir("out") == ["in.spv"]
+
+
+def test_validator_is_found_in_the_sdk(command: Command, monkeypatch: pytest.MonkeyPatch) -> None:
+    Path("in.spv").write_bytes(compile_source(SCALAR_LAYOUT))
+    sdk = Path(find_tool("spirv-val")).parents[1]
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("VULKAN_SDK", raising=False)
+    command.optimize("--target-env=vulkan1.1")
+    assert "spirv-val not found" in version_line()
+    monkeypatch.setenv("VULKAN_SDK", str(sdk))
+    assert "spirv-val rejects the input" in command.refusal("--target-env=vulkan1.1")
+    assert f"spirv-val: {sdk}/bin/spirv-val" in version_line()
+
+
+def test_validator_that_cannot_run_is_no_pass(command: Command, monkeypatch: pytest.MonkeyPatch) -> None:
+    Path("spirv-val").write_text("#!/bin/sh\nexit 3\n")
+    Path("spirv-val").chmod(0o755)
+    monkeypatch.setenv("PATH", os.getcwd())
+    assert "It ended with status 3" in command.refusal("-O")
 
 
 def drop_capabilities(editor: Editor) -> None:
@@ -48,6 +86,7 @@ def test_broken_pass_is_caught(flag: str, blame: str) -> None:
 
 def test_missing_validator_is_explained(command: Command, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("VULKAN_SDK", raising=False)
     assert "Vulkan SDK" in command.refusal("-O", "--validate")
 
 

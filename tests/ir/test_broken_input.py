@@ -117,7 +117,7 @@ def test_damaged_word_is_refused_or_optimized(flags: list[str]) -> None:
         at = generator.randrange(5, len(words))
         damaged[at] = generator.choice([0, 0xFFFFFFFF, generator.randrange(words[3]), words[at] ^ 1])
         try:
-            pellucid.optimize(struct.pack(f"<{len(words)}I", *damaged))
+            pellucid.optimize(struct.pack(f"<{len(words)}I", *damaged), "-O --skip-validation")
         except InternalError as error:
             pytest.fail(f"word {at} as {damaged[at]}: {error}")
         except PellucidError:

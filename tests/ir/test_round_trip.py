@@ -196,7 +196,7 @@ def test_unknown_words_stay_while_the_rest_is_optimized(part: str, text: str, op
     # The OpNoLine ends the operands of the instruction before the raw words.
     module = fragment(**{part: f"OpNoLine\n{text}" if part in ("code", "declarations") else text})
     before = [found for found in instructions(module) if found[0] == opcode and found[-1] == last_word]
-    optimized = instructions(pellucid.optimize(module))
+    optimized = instructions(pellucid.optimize(module, "-O --skip-validation"))
     after = [found for found in optimized if found[0] == opcode and found[-1] == last_word]
     assert [len(found) for found in after] == [len(found) for found in before] != []
     constants = {found[2]: found[3] for found in optimized if found[0] == 43}

@@ -37,7 +37,7 @@ STEP_LIMIT = 60_000
 CHANGES_RESULTS = (
     "--convert-relaxed-to-half", "--convert-to-sampled-image", "--descriptor-", "--eliminate-dead-output-stores",
     "--fast-math", "--relax-float-ops", "--replace-invalid-opcode", "--resolve-binding-conflicts",
-    "--set-spec-const-default-value", "--struct-packing", "--switch-descriptorset",
+    "--set-spec-const-default-value", "--specialize", "--struct-packing", "--switch-descriptorset",
 )  # fmt: skip
 
 

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from pellucid.batch.tasks import other_version
 from pellucid.errors import PellucidError, UsageError
 from pellucid.version import VERSION
 
 WATCH_SECONDS = 0.1
+ENCRYPTED_SCHEMES = ("tls", "wss")
+SCHEMES = ("tcp", "ws", "ucx", *ENCRYPTED_SCHEMES)
 
 
 class ClusterExecutor(Executor):
@@ -50,13 +53,11 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
             "--scheduler needs Dask, which is not installed",
             advice="Run `pip install '.[dask]'` in pellucid's source folder.",
         ) from None
-    if not address:
-        # Dask would start a cluster of its own.
-        raise UsageError("--scheduler needs an address, such as tcp://HOST:8786")
+    _check_address(address)
     logging.disable()  # Dask and its event loop would log tracebacks for what the command reports in one line.
     try:
         client = Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
         raise PellucidError(f"cannot connect to the scheduler at {address}: {error}") from None
 
     def installed_version() -> str:
@@ -83,6 +84,35 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
                 raise other_version(f"the worker {worker}", its_version, VERSION)
         with ClusterExecutor(client, address) as executor:
             yield executor, threads
+
+
+def _check_address(address: str) -> None:
+    """Dask would try a hopeless address again and again, and with none it would start a cluster of its own."""
+    from distributed.security import Security
+
+    try:
+        parts = urlsplit(address if "://" in address else f"tcp://{address}")
+        is_whole = bool(parts.hostname and parts.port) and "@" not in parts.netloc
+        is_whole = is_whole and parts.geturl().removeprefix(f"{parts.scheme}://") == parts.netloc
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        is_whole = False
+    if not is_whole or not address.isprintable() or " " in address:
+        raise UsageError(f"--scheduler needs an address such as tcp://HOST:8786, not `{address}`")
+    if parts.scheme not in SCHEMES or not (address.startswith(parts.scheme) or "://" not in address):
+        raise UsageError(
+            f"--scheduler knows no scheme `{address.partition(':')[0]}`", advice=f"Use one of: {', '.join(SCHEMES)}."
+        )
+    if parts.scheme in ENCRYPTED_SCHEMES:
+        try:
+            has_certificates = Security().get_connection_args("client")["ssl_context"] is not None
+        except OSError as error:
+            raise UsageError(f"cannot load the certificates that Dask's configuration names: {error}") from None
+        if not has_certificates:
+            raise UsageError(
+                f"{parts.scheme}:// needs certificates, and Dask's configuration names none",
+                advice="Set distributed.comm.tls.ca-file and distributed.comm.tls.client.cert there.",
+            )
 
 
 def _lost(address: str) -> PellucidError:

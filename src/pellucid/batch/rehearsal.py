@@ -30,6 +30,7 @@ def rehearse(plan: Plan) -> None:
     for step in steps:
         trial = Plan()
         trial.steps = [step]
+        trial.trusts_input = True
         try:
             run_hosted(module, trial, "")
         except UnsupportedError:

@@ -18,6 +18,7 @@ from pellucid.batch.tasks import Written
 from pellucid.errors import PellucidError, UsageError
 from pellucid.pipeline.arguments import split_arguments
 from pellucid.pipeline.flags import parse_flags
+from pellucid.pipeline.split_guard import refuse_second_split
 
 Progress = Callable[[int, int], object]
 
@@ -42,6 +43,8 @@ def run_batch(
     out_dirs = _output_folders(out_dir, plan.split_debug_path)
     flags = split_arguments(flags, {}).flags  # With config files read in, since a worker may not see them.
     inputs, failures = find_inputs(paths, out_dirs)
+    if plan.split_debug_path:
+        inputs = _without_split_ones(inputs, plan.split_debug_path, failures)
     for folder in out_dirs if inputs else []:
         try:
             os.makedirs(folder, exist_ok=True)
@@ -70,6 +73,15 @@ def _output_folders(out_dir: str, debug_dir: str) -> list[str]:
     if debug_dir and os.path.realpath(debug_dir) == os.path.realpath(out_dir):
         raise UsageError("in a batch --split-debug names a folder, which must differ from the output folder")
     return [out_dir, debug_dir] if debug_dir else [out_dir]
+
+
+def _without_split_ones(inputs: list[Input], debug_dir: str, failures: dict[str, PellucidError]) -> list[Input]:
+    for item in inputs:
+        try:
+            refuse_second_split(item.path, None, os.path.join(debug_dir, item.name))
+        except UsageError as error:
+            failures[item.path] = error.with_traceback(None)
+    return [item for item in inputs if item.path not in failures]
 
 
 class _Batch:

@@ -1,11 +1,9 @@
 """What a worker does with a chunk. Arguments and results are plain values, so any executor can carry them."""
 
 import os
-import signal
-import sys
 
 from pellucid.batch.inputs import cannot_read
-from pellucid.errors import PellucidError, UsageError, printable_lines
+from pellucid.errors import PellucidError, UsageError, printable
 from pellucid.files import read_file, write_files
 from pellucid.hosted import run_hosted
 from pellucid.pipeline.flags import parse_flags
@@ -40,7 +38,7 @@ def optimize_paths(
     results = []
     for path, names in jobs:
         outputs = optimizer.run(path, read_module(path))
-        results.append([_write_undisturbed(out_dirs, name, outputs) for name in names])
+        results.append([write_outputs(out_dirs, name, outputs) for name in names])
     return results, optimizer.report
 
 
@@ -70,17 +68,6 @@ def write_outputs(out_dirs: list[str], name: str, outputs: Outputs) -> Written:
     return len(outputs[0])
 
 
-def _write_undisturbed(out_dirs: list[str], name: str, outputs: Outputs) -> Written:
-    """A batch stops its workers with SIGTERM, which must not strand a temporary file."""
-    if sys.platform == "win32":
-        return write_outputs(out_dirs, name, outputs)
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGHUP))
-    try:
-        return write_outputs(out_dirs, name, outputs)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
 class _Optimizer:
     def __init__(self, flags: list[str]) -> None:
         self.plan = parse_flags(flags)
@@ -97,6 +84,6 @@ class _Optimizer:
         except MemoryError:
             return PellucidError("out of memory", advice="Nothing was written. -Os inlines and unrolls less.")
         if self.plan.reports_time:
-            self.report += printable_lines(f"{path}:") + "\n"
+            self.report += f"{printable(path)}:\n"
         self.report += product.report
         return product.modules

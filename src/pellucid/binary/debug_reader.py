@@ -1,9 +1,9 @@
-"""Reads either debug instruction set into locations, records and metadata."""
+"""Reads the instructions of either debug set that speak of code, into locations and records."""
 
 from __future__ import annotations
 
 from pellucid.binary.decoder import Decoder
-from pellucid.debuginfo.metadata import parent_scope
+from pellucid.binary.metadata_reader import MetadataReader
 from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, Debug, Operand, is_metadata
 from pellucid.debuginfo.repair import carry_scopes_forward, scope_merge_branches, separate_memory_from_values
 from pellucid.ir.debug import WHOLE, CallSite, Line, Record, Scope, Variable
@@ -17,132 +17,57 @@ class DebugReader:
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
         self._module = decoder.module
-        self._unique: dict[tuple[int, ...], Instruction] = {}
-        self._sites: dict[Instruction, CallSite] = {}
+        self.metadata = MetadataReader(decoder)
         self._variables: dict[tuple[Instruction, CallSite | None], Variable] = {}
         self._adopted: dict[Instruction, Instruction] = {}  # Locals of the compilation unit, and their true scopes.
-        self._locals: dict[tuple[int, ...], Instruction] = {}  # By `_identity`.
         self._originals: dict[Instruction, Instruction] = {}  # Of the adopted locals that repeat another.
         self._records: list[Record] = []
         # Records whose variable's function is not yet open, by that function, with their declarations.
         self._waiting: dict[Instruction, list[tuple[Record, Instruction]]] = {}
-
-    def check_scopes(self) -> None:
-        """Every cycle of parents has a node that comes before its parent."""
-        decoder = self._decoder
-        reached_from: dict[Instruction, Instruction] = {}
-        for node in self._module.debug.metadata:
-            parent = parent_scope(node)
-            if parent is not None and decoder.start_of(parent) >= decoder.start_of(node):
-                while parent is not None and parent not in reached_from:
-                    reached_from[parent] = node
-                    parent = parent_scope(parent)
-                if parent is not None and reached_from[parent] is node:
-                    decoder.start = decoder.start_of(parent)
-                    raise decoder.blame(f"%{parent.id} is a scope that lies inside itself")
 
     def read(self, number: int) -> None:
         decoder = self._decoder
         opcode = DEBUG_BASE + number
         if opcode == Debug.LINE:
             self._read_line()
-        elif opcode == Debug.SCOPE:
+        elif opcode == Debug.SCOPE and not decoder.has_zero():
             self._read_scope()
         elif opcode == Debug.DECLARE or opcode == Debug.VALUE:
             self._read_record(opcode == Debug.DECLARE)
         elif opcode == Debug.NO_LINE:
             if decoder.line is not None and not decoder.line.is_core:
                 decoder.line = None
-        elif opcode == Debug.NO_SCOPE:
+        elif opcode == Debug.NO_SCOPE or opcode == Debug.SCOPE:
             decoder.scope = None
         elif opcode == Debug.FUNCTION_DEFINITION:
-            described = self._metadata(Debug.FUNCTION, "DebugFunction")
+            described = None if decoder.has_zero() else self._expect(Debug.FUNCTION, "DebugFunction")
             if decoder.function is not None:
                 decoder.function.debug_function = described
         else:
-            self._read_metadata(number)
+            self.metadata.read(number)
 
     def _read_line(self) -> None:
         decoder = self._decoder
-        source = self._metadata(Debug.SOURCE, "DebugSource")
+        if decoder.has_zero():
+            decoder.line = None
+            return
+        source = self._expect(Debug.SOURCE, "DebugSource")
         number = decoder.value().number
         last_number = decoder.value().number
-        decoder.line = Line(source, number, last_number, decoder.value().number, decoder.value().number)
+        line = Line(source, number, last_number, decoder.value().number, decoder.value().number)
+        decoder.line = self.metadata.places.fit_line(line)
 
-    def _metadata(self, opcode: int, name: str) -> Instruction:
+    def _expect(self, opcode: int, name: str) -> Instruction:
         node = self._decoder.value()
         if node.opcode != opcode:
             raise self._decoder.blame(f"needs a {name} declared before it, where it has %{node.id}")
         return node
 
-    def _read_metadata(self, number: int) -> None:
-        decoder = self._decoder
-        debug = self._module.debug
-        operands_start = decoder.cursor
-        decoder.cursor = decoder.start + 1
-        node = decoder.read_result()
-        decoder.cursor = operands_start
-        layout = (layouts.OPENCL_DEBUG_INFO if debug.uses_literals else layouts.SHADER_DEBUG_INFO).find(number)
-        if debug.uses_literals:
-            decoder.take_or_copy(layout, node.operands)
-        else:
-            # Later versions of the set add operands, all of them ids.
-            node.operands = decoder.operands(layouts.ALL_IDS)
-            if layout is not None and len(node.operands) < layout.required:
-                raise decoder.blame("has too few operands")
-        opcode = node.opcode = DEBUG_BASE + number
-        node.tracks_uses = False
-        if opcode == Debug.INFO_NONE:
-            node.operands = []  # It is written before all other metadata, so it may need none.
-        is_plumbing = opcode == Debug.INFO_NONE or opcode == Debug.OPERATION or opcode == Debug.EXPRESSION
-        if is_plumbing or opcode == Debug.LOCAL_VARIABLE:
-            first = self._unique.setdefault((opcode, *[operand.serial for operand in node.operands]), node)
-            if first is not node:
-                decoder.table[node.id] = node.replacement = first
-                return
-        node.pinned = not is_plumbing and opcode != Debug.INLINED_AT
-        debug.metadata.append(node)
-        self._index(node)
-
-    def _index(self, node: Instruction) -> None:
-        debug = self._module.debug
-        opcode = node.opcode
-        if opcode == Debug.FUNCTION:
-            debug.functions_of_scopes[node] = node
-            if debug.uses_literals:
-                function = node.operands[Operand.OPENCL_FUNCTION]
-                if isinstance(function, Function):
-                    function.debug_function = node
-        elif (
-            opcode == Debug.LEXICAL_BLOCK
-            or opcode == Debug.LEXICAL_BLOCK_DISCRIMINATOR
-            or opcode == Debug.TYPE_COMPOSITE
-        ):
-            parent = parent_scope(node)
-            if parent is not None and parent in debug.functions_of_scopes:
-                debug.functions_of_scopes[node] = debug.functions_of_scopes[parent]
-        elif opcode == Debug.LOCAL_VARIABLE:
-            self._locals.setdefault(_identity(node, node.operands[Operand.PARENT]), node)
-        elif opcode == Debug.GLOBAL_VARIABLE:
-            debug.described_globals.setdefault(node.operands[Operand.GLOBAL_MEMORY], []).append(node)
-            debug.has_variables = True
-        elif opcode == Debug.INLINED_AT:
-            operands = node.operands
-            outer = self._sites.get(operands[2]) if len(operands) > 2 else None
-            site = self._sites[node] = CallSite(operands[0].number, debug.scope_for(self._lexical(operands[1]), outer))
-            if len(operands) == 2 or outer is not None:
-                site.written = node
-
-    def _lexical(self, node: Instruction) -> Instruction:
-        if not is_metadata(node.opcode):
-            raise self._decoder.blame(f"needs a lexical scope declared before it, where it has %{node.id}")
-        return node
-
     def _read_scope(self) -> None:
         decoder = self._decoder
         debug = self._module.debug
-        lexical = self._lexical(decoder.value())
-        site = self._sites.get(decoder.value()) if decoder.cursor < decoder.end else None
+        lexical = self.metadata.lexical(decoder.value())
+        site = self.metadata.sites.get(decoder.value()) if decoder.cursor < decoder.end else None
         before = None if decoder.scope is None else decoder.scope.site
         enters_callee = site is not None and site is not before and (before is None or before.scope.site is not site)
         if enters_callee and decoder.line is not None and not decoder.line.is_core and self._has_stopped_on_line():
@@ -161,17 +86,14 @@ class DebugReader:
 
     def _read_record(self, declares: bool) -> None:
         decoder = self._decoder
+        if decoder.has_zero():
+            self._read_broken_record()
+            return
         declaration = decoder.value()
         value = decoder.value()
-        expression = self._metadata(Debug.EXPRESSION, "DebugExpression")
+        expression = self._expect(Debug.EXPRESSION, "DebugExpression")
         path = WHOLE if decoder.cursor == decoder.end else decoder.operands(layouts.ALL_IDS)
-        if decoder.block is None or (
-            declaration.opcode != Debug.LOCAL_VARIABLE and declaration.opcode != Debug.GLOBAL_VARIABLE
-        ):
-            return
         record = Record(None, None, path, value)
-        record.line = decoder.line
-        record.scope = decoder.scope
         record.is_memory = record.is_declaration = declares
         for operation in expression.operands:
             # No debugger evaluates an expression, so all but a plain dereference mean "unavailable".
@@ -181,6 +103,21 @@ class DebugReader:
                 record.value = None
         if is_metadata(value.opcode):
             record.value = None
+        self._add(record, declaration)
+
+    def _read_broken_record(self) -> None:
+        """One of its operands is the id 0. If it still names a variable, that becomes unavailable."""
+        declaration = self._decoder.find(self._decoder.word())
+        if declaration is not None:
+            self._add(Record(None, None, WHOLE, None), declaration)
+
+    def _add(self, record: Record, declaration: Instruction) -> None:
+        decoder = self._decoder
+        is_variable = declaration.opcode == Debug.LOCAL_VARIABLE or declaration.opcode == Debug.GLOBAL_VARIABLE
+        if decoder.block is None or not is_variable:
+            return
+        record.line = decoder.line
+        record.scope = decoder.scope
         self._find_instance(record, declaration)
         last = decoder.pending_record
         record.next = record if last is None else last.next
@@ -199,8 +136,7 @@ class DebugReader:
             home = functions[scope.lexical]
             if declaration.opcode == Debug.LOCAL_VARIABLE:
                 # Slang describes a local anew for each copy of a function that it specializes or inlines.
-                identity = _identity(declaration, scope.lexical)
-                self._originals[declaration] = self._locals.setdefault(identity, declaration)
+                self._originals[declaration] = self.metadata.first_local(declaration, scope.lexical)
         declaration = self._originals.get(declaration, declaration)
         frame: Scope | None = scope
         while frame is not None and functions.get(frame.lexical) is not home:
@@ -213,7 +149,7 @@ class DebugReader:
     def _instance(self, declaration: Instruction, site: CallSite | None) -> Variable:
         variable = self._variables.get((declaration, site))
         if variable is None:
-            lexical = self._lexical(self._adopted.get(declaration) or declaration.operands[Operand.PARENT])
+            lexical = self.metadata.lexical(self._adopted.get(declaration) or declaration.operands[Operand.PARENT])
             variable = Variable(declaration, self._module.debug.scope_for(lexical, site))
             self._variables[declaration, site] = variable
         return variable
@@ -244,7 +180,3 @@ class DebugReader:
         self._waiting = {}
         self._variables = {}
         self._records = []
-
-
-def _identity(local: Instruction, lexical: Instruction) -> tuple[int, ...]:
-    return (lexical.serial, *[operand.serial for operand in local.operands[: Operand.PARENT]])

@@ -15,9 +15,11 @@ class DeclarationWriter:
         self._encoder = encoder
         self._opened: set[Instruction] = set()  # Those whose needs have been looked at.
         self._written: set[Instruction] = set()
+        self.order: list[Instruction] = []  # The same.
         self._announced: set[Instruction] = set()  # The pointers that have their OpTypeForwardPointer.
 
-    def write(self) -> None:
+    def write(self, by_use: bool) -> None:
+        """They go in the module's order. With `by_use`, only variables and what is pinned do."""
         encoder = self._encoder
         listed = [item for item in encoder.module.globals if not item.erased and not is_remark(item)]
         for item in listed:
@@ -28,6 +30,10 @@ class DeclarationWriter:
             for needed in _needs(encoder.referenced[done]):
                 encoder.id_of(needed)
             done += 1
+        if by_use:
+            present = set(listed)
+            listed = [item for item in listed if item.pinned or item.opcode == Op.VARIABLE]
+            listed += [item for item in encoder.referenced if item in present]
         for item in listed:
             if encoder.is_met(item) and item not in self._written:
                 self._write_with_needs(item)
@@ -54,6 +60,7 @@ class DeclarationWriter:
             stack.pop()
             if item not in self._written:
                 self._written.add(item)
+                self.order.append(item)
                 encoder.set_core_line(item.line)
                 encoder.put_instruction(item)
                 if isinstance(item, Type) and item.member_names:

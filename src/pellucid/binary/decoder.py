@@ -99,6 +99,13 @@ class Decoder:
         self.cursor += 1
         return self.words[self.cursor - 1]
 
+    def has_zero(self) -> bool:
+        """Whether any word that is left is 0, which is no id."""
+        for index in range(self.cursor, self.end):
+            if self.words[index] == 0:
+                return True
+        return False
+
     def value(self) -> Instruction:
         return self.look_up(self.word())
 

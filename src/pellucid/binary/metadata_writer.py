@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.binary.encoder import Encoder
 from pellucid.debuginfo.metadata import Metadata
 from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug, Operand, is_metadata
+from pellucid.debuginfo.versions import lowest_name
 from pellucid.hints import Final
 from pellucid.ir.debug import current
 from pellucid.ir.nodes import Instruction
@@ -67,6 +68,12 @@ class MetadataWriter:
         for node in [node for node in kept if node.opcode == Debug.INFO_NONE] + kept:
             if node not in self._written:
                 self._write_node(node)
+
+    def set_name(self) -> str:
+        """Call this once the metadata is written."""
+        instruction_set = self._module.debug.instruction_set
+        assert instruction_set is not None
+        return lowest_name(instruction_set, list(self._written))
 
     def _write_node(self, node: Instruction) -> None:
         encoder = self._encoder

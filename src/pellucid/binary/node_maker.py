@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.binary.decoder import Decoder
 from pellucid.debuginfo.opcodes import DEBUG_BASE, OPENCL_SET, SHADER_SET_PREFIX, is_location_or_record
+from pellucid.debuginfo.versions import version_of
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
 from pellucid.spirv import layout as layouts
@@ -92,6 +93,8 @@ class NodeMaker:
         if debug.instruction_set is None:
             debug.instruction_set = imported
             debug.uses_literals = is_opencl
+        elif not debug.uses_literals and version_of(imported) > version_of(debug.instruction_set):
+            debug.instruction_set = imported  # Each version holds those before it.
         return DEBUG_SET if debug.uses_literals == is_opencl else OTHER_SET
 
     def _guess_result(self, start: int) -> None:

@@ -72,7 +72,7 @@ class Reader:
             module.bound = max(min(module.bound, len(decoder.table)), 1)
         for function in module.functions:
             function.frozen = function.frozen or decoder.met_continuation
-        self._debug.check_scopes()
+        self._debug.metadata.finish()
         return module
 
     def _read_header(self) -> None:

@@ -8,6 +8,7 @@ from pellucid.binary.declaration_writer import DeclarationWriter, is_remark
 from pellucid.binary.encoder import Encoder
 from pellucid.binary.metadata_writer import MetadataWriter
 from pellucid.binary.sections import Section
+from pellucid.debuginfo.metadata import string_of
 from pellucid.errors import UnsupportedError
 from pellucid.ir.debug import current
 from pellucid.ir.module import DEFAULT_ID_BOUND, Module
@@ -31,6 +32,17 @@ def write_module(module: Module, options: Options | None = None) -> bytes:
     return to_bytes(words)
 
 
+def keep_only_used(module: Module) -> None:
+    """Drops the plain constants and scalar types that nothing uses, and orders the rest by their first use."""
+    for item in module.globals:
+        is_plain = item.is_constant or item.opcode == Op.TYPE_VOID or (item is item.type and item.type.is_scalar)
+        if is_plain and item.annotations is None and item.name is None:
+            item.pinned = False
+    writer = Writer(module)
+    writer.write(by_use=True)
+    module.globals = writer.declarations.order + [item for item in module.globals if is_remark(item)]
+
+
 class Writer:
     """Writes the functions first, since they decide which globals are needed."""
 
@@ -38,9 +50,10 @@ class Writer:
         self._module = module
         self._encoder = Encoder(module)
         self._metadata = MetadataWriter(self._encoder)
+        self.declarations = DeclarationWriter(self._encoder)
         self._code = CodeWriter(self._encoder, DebugWriter(self._encoder, self._metadata))
 
-    def write(self) -> list[int]:
+    def write(self, by_use: bool = False) -> list[int]:
         encoder = self._encoder
         module = self._module
         code = encoder.section()
@@ -63,7 +76,7 @@ class Writer:
         metadata = encoder.section()
         self._metadata.write()
         declarations = encoder.section()
-        DeclarationWriter(self._encoder).write()
+        self.declarations.write(by_use)
         strings = encoder.section()
         self._write_all([item for item in module.strings if item.pinned or encoder.is_met(item)])
 
@@ -96,9 +109,8 @@ class Writer:
         encoder.words.extend(copied[Section.EXTENSIONS])
         for imported in module.imports:
             if imported.pinned or encoder.is_met(imported):
-                encoder.put(
-                    Op.EXT_INST_IMPORT, [encoder.id_of(imported), *text_to_words(imported.operands[0].name or "")]
-                )
+                name = self._metadata.set_name() if imported is module.debug.instruction_set else string_of(imported)
+                encoder.put(Op.EXT_INST_IMPORT, [encoder.id_of(imported), *text_to_words(name)])
         encoder.put(Op.MEMORY_MODEL, [module.addressing_model, module.memory_model])
         encoder.words.extend(copied[Section.MEMORY_MODEL])
 

@@ -1,5 +1,7 @@
 """What the commands say about pellucid itself."""
 
+from pellucid.errors import printable
+from pellucid.programs import find_sdk_program
 from pellucid.version import VERSION
 
 # Each module offers `main(arguments) -> int` and is imported only when it is asked for.
@@ -18,4 +20,8 @@ def version_line() -> str:
     from pellucid.spirv import words
 
     build = "interpreted" if words.__file__.endswith((".py", ".pyc")) else "compiled"
-    return f"pellucid {VERSION} ({build})\n"
+    validator = find_sdk_program("spirv-val")
+    validation = (
+        f"spirv-val: {printable(validator)}" if validator else "spirv-val not found, so outputs are not validated"
+    )
+    return f"pellucid {VERSION} ({build})\n{validation}\n"

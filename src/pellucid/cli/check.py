@@ -2,15 +2,15 @@
 
 import argparse
 import json
-import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from pellucid.cli.files import display_name, print_output, report_error
+from pellucid.cli.files import display_name, print_lines, print_output, report_error
 from pellucid.cli.inputs import read_module_input
 from pellucid.cli.opt import only_input
 from pellucid.cli.run_options import add_run_options, make_inputs, positive
+from pellucid.cli.shell import path_as_word, shell_command
 from pellucid.errors import PellucidError, UsageError
 from pellucid.execute.comparison import DEFAULT_FOLLOWED, DEFAULT_SEEDS, Judge
 from pellucid.execute.inputs import Inputs
@@ -83,8 +83,10 @@ def main(arguments: list[str]) -> int:
             print_output(json.dumps({"status": STATUS_NAMES[CANNOT_JUDGE], "error": error.cause}) + "\n")
         return CANNOT_JUDGE
     report = Report(source, options, judge, findings)
-    lines = [json.dumps(report.as_json(), indent=2)] if options.json else report.as_text()
-    print_output("".join(f"{line}\n" for line in lines))
+    if options.json:
+        print_output(json.dumps(report.as_json(), indent=2) + "\n")
+    else:
+        print_lines(report.as_text())
     return report.status
 
 
@@ -130,7 +132,7 @@ class Report:
         return "holds", counted(verdict.followed_invocations, "invocation")
 
     def command_for(self, culprit: Culprit) -> str:
-        options, words = self.options, ["pellucid", "check", self.source, *culprit.flags]
+        options, words = self.options, ["pellucid", "check", path_as_word(self.source), *culprit.flags]
         if culprit.fault.seed is not None:
             words.append(f"--seed={culprit.fault.seed}")
         defaults = vars(make_parser().parse_args([]))
@@ -139,7 +141,7 @@ class Report:
                 for each in value if isinstance(value, list) else [value]:
                     text = ("," if name == "groups" else "=").join(map(str, each)) if isinstance(each, tuple) else each
                     words.append(f"--{name.replace('_', '-')}={text}")
-        return shlex.join(words)
+        return shell_command(words)
 
     def as_text(self) -> Iterator[str]:
         verdict = self.verdict
@@ -173,7 +175,8 @@ class Report:
         for culprit in self.findings.culprits:
             if culprit.fault.kind == faults[0].kind:
                 cause = f"the pass {culprit.name}, step {culprit.step}" if culprit.step else "reading and writing alone"
-                yield f"The first {culprit.fault.kind} comes from {cause}. To see it:\n  {self.command_for(culprit)}"
+                yield f"The first {culprit.fault.kind} comes from {cause}. To see it:"
+                yield f"  {self.command_for(culprit)}"
         yield ""
 
     def as_json(self) -> dict[str, Any]:

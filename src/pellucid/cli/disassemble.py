@@ -3,14 +3,18 @@
 import argparse
 
 from pellucid.cli.about import version_line
-from pellucid.cli.files import read_input, report_error, write_output
+from pellucid.cli.files import read_input, refuse_to_replace, report_error, write_output
 from pellucid.errors import PellucidError
 from pellucid.spirv.disassembler import disassemble
 from pellucid.spirv.text.hexadecimal import from_hexadecimal
 
 
 def main(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser("pellucid dis", description="Turn a binary SPIR-V module into assembly text.")
+    parser = argparse.ArgumentParser(
+        "pellucid dis",
+        description="Turn a binary SPIR-V module into assembly text.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("input", nargs="?", default="-", help="the module; - or nothing is standard input")
     parser.add_argument("-o", dest="output", default="-", help="the file to write (default: standard output)")
     parser.add_argument("--raw-id", action="store_true", help="show ids as numbers, not as friendly names")
@@ -26,6 +30,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--version", action="version", version=version_line())
     options = parser.parse_args(arguments)
     try:
+        refuse_to_replace(options.input, options.output)
         text = disassemble(
             from_hexadecimal(read_input(options.input)),
             raw_ids=options.raw_id,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pellucid.cli.files import display_name, print_output, report_error, write_output
+from pellucid.cli.files import display_name, print_output, refuse_to_replace, report_error, write_output
 from pellucid.cli.inputs import read_module_input
 from pellucid.cli.opt import only_input
 from pellucid.errors import PellucidError, UsageError
@@ -35,6 +35,7 @@ def main(arguments: list[str]) -> int:
         raise UsageError(f"--source-dir: {folder} is not a folder")
     flags = given.flags if parse_flags(given.flags).steps else ["-O", *given.flags]
     try:
+        refuse_to_replace(source, given.own["-o"])
         write_output(given.own["-o"], explain(source, flags, folder))
     except PellucidError as error:
         report_error(source, error)

@@ -1,9 +1,15 @@
 """Input, output and error reports for every command. This is on the start-up path, so it imports little."""
 
+from __future__ import annotations
+
 import sys
 
-from pellucid.errors import PellucidError, printable_lines
-from pellucid.files import read_file, write_files
+from pellucid.errors import PellucidError, UsageError, printable
+from pellucid.files import is_same_file, read_file, write_files
+from pellucid.hints import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 STANDARD_INPUT = 0
 
@@ -38,10 +44,26 @@ def print_output(text: str) -> None:
     write_output("-", text.encode("utf-8", "backslashreplace"))
 
 
+def print_lines(lines: Iterable[str]) -> None:
+    """For lines that hold text from a module or a path. Each stays one line, and none can steer the terminal."""
+    print_output("".join([f"{printable(line.expandtabs(4))}\n" for line in lines]))
+
+
+def refuse_to_replace(source: str, target: str) -> None:
+    """For commands whose output is no substitute for their input."""
+    if source != "-" and target != "-" and is_same_file(source, target):
+        raise UsageError(f"-o names the input, {target}", "", "Nothing was written. Give the output a file of its own.")
+
+
+def report_warning(name: str, text: str) -> None:
+    if sys.stderr is not None:
+        print(printable(f"{display_name(name)}: warning: {text}"), file=sys.stderr)
+
+
 def report_error(name: str, error: PellucidError) -> None:
     """Print `name: error: ...`, where the name is that of the input or of the command."""
     if sys.stderr is not None:
-        print(printable_lines(f"{display_name(name)}: error: {error}"), file=sys.stderr)
+        print(f"{printable(display_name(name))}: error: {error}", file=sys.stderr)
 
 
 def display_name(path: str) -> str:

@@ -20,7 +20,7 @@ COMMAND_GROUPS = {
     "General": [
         Setting("-o", "file", "Names the output; - is standard output. It is written whole or not at all."),
         Setting("--help", "", "Prints this help, as -h does."),
-        Setting("--version", "", "Prints the version, and whether this build is compiled."),
+        Setting("--version", "", "Prints the version, whether this build is compiled, and where spirv-val is."),
     ],
     "Many files at once": [
         Setting("--out-dir", "folder", "Optimizes every input into this folder, and keeps the folder structure."),

@@ -9,11 +9,13 @@ import sys
 from pellucid.cli.files import display_name, print_output, report_error, write_outputs
 from pellucid.cli.inputs import read_module_input
 from pellucid.errors import PellucidError, UsageError
+from pellucid.files import is_same_file
 from pellucid.hints import Final
+from pellucid.interrupts import Abruptly
 from pellucid.pipeline.arguments import Arguments, split_arguments
 from pellucid.pipeline.flags import parse_flags
 from pellucid.pipeline.plan import Plan
-from pellucid.pipeline.runner import run_plan
+from pellucid.pipeline.runner import run_for_user
 
 COMMAND: Final = "pellucid-opt"
 INTERRUPTED: Final = 130
@@ -96,21 +98,26 @@ def _output_path(given: Arguments, plan: Plan) -> str:
         advice = "Name the output with `-o FILE`, or `-o -` for standard output. --help lists the flags."
         raise UsageError("-o is required", "", advice)
     target = given.own["-o"]
-    if plan.split_debug_path and _real_output(plan.split_debug_path) == _real_output(target):
+    if plan.split_debug_path and is_same_file(_as_file(plan.split_debug_path), _as_file(target)):
         raise UsageError(f"--split-debug and -o both name `{target}`", "", "The two modules need a file each.")
     return target
 
 
-def _real_output(path: str) -> str:
-    return os.path.realpath("/dev/stdout" if path == "-" else path)
+def _as_file(path: str) -> str:
+    return "/dev/stdout" if path == "-" else path
 
 
 def _optimize(source: str, target: str, plan: Plan) -> None:
-    outcome = run_plan(read_module_input(source, plan.options.target_environment), plan)
+    data = read_module_input(source, plan.options.target_environment)
+    if plan.split_debug_path:
+        from pellucid.pipeline.split_guard import refuse_second_split
+
+        refuse_second_split(source, data, plan.split_debug_path)
+    with Abruptly():
+        outcome = run_for_user(data, plan)
     report = outcome.report(plan, display_name(source))
     if report and sys.stderr is not None:
         sys.stderr.write(report)
-    contents = {target: outcome.module}
-    if outcome.debug_module is not None:
-        contents[plan.split_debug_path] = outcome.debug_module
-    write_outputs(contents)
+    # The module that ships comes last, so that it never exists without its debug info.
+    twin = {} if outcome.debug_module is None else {plan.split_debug_path: outcome.debug_module}
+    write_outputs(twin | {target: outcome.module})

@@ -1,10 +1,9 @@
 """`pellucid run`: interprets a shader, and prints or saves what it writes."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 
-from pellucid.cli.files import display_name, print_output, report_error
+from pellucid.cli.files import print_lines, report_error, report_warning
 from pellucid.cli.inputs import read_module_input
 from pellucid.cli.run_options import add_run_options, assignment, find_resource, make_inputs
 from pellucid.errors import PellucidError, UsageError
@@ -50,12 +49,12 @@ def main(arguments: list[str]) -> int:
         for name, path in options.save:
             save(device, name, path)
         if all(path != "-" for _, path in options.save):
-            print_output("".join(f"{line}\n" for line in describe(device, None if options.all else ROWS_SHOWN)))
+            print_lines(describe(device, None if options.all else ROWS_SHOWN))
     except PellucidError as error:
         report_error(options.input, error)
         return 1
     if device.undefined_behaviour:
-        print(f"{display_name(options.input)}: warning: the shader {device.undefined_behaviour}", file=sys.stderr)
+        report_warning(options.input, f"the shader {device.undefined_behaviour}")
     return 0
 
 
@@ -77,7 +76,7 @@ def trace(program: Program, inputs: Inputs, number: int) -> Device:
         device = run(Code(program), inputs, watch)
     finally:
         for session in sessions:
-            print_output("".join(f"{line}\n" for line in describe_stops(debugger, session)))
+            print_lines(describe_stops(debugger, session))
     if not sessions:
         raise UsageError(f"there is no invocation {number}", advice=f"They run from 0 to {device.invocations - 1}.")
     return device

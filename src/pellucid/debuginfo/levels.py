@@ -3,27 +3,18 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import is_non_semantic
-from pellucid.analysis.flow import instructions_of
 from pellucid.debuginfo.metadata import Metadata, name_of
 from pellucid.debuginfo.opcodes import Debug, Operand
 from pellucid.errors import UsageError
+from pellucid.hints import Final
 from pellucid.ir.debug import DebugInfo
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.spirv.enums import FunctionControl
 from pellucid.spirv.opcodes import Op
 
-NON_SEMANTIC_EXTENSION = "SPV_KHR_non_semantic_info"
-
-
-def _everything(module: Module) -> list[Instruction]:
-    found = module.globals + module.trailing + module.strings + module.imports
-    for function in module.functions:
-        found.append(function)
-        found.extend(function.parameters)
-        found.extend(instructions_of(function))
-        found.extend([block.label for block in function.blocks])
-    return found
+NON_SEMANTIC_EXTENSION: Final = "SPV_KHR_non_semantic_info"
+_DEBUG_EXTENSIONS: Final = [NON_SEMANTIC_EXTENSION, "SPV_KHR_relaxed_extended_instruction"]
 
 
 def strip_debug_set(module: Module) -> None:
@@ -33,27 +24,29 @@ def strip_debug_set(module: Module) -> None:
         for operand in node.operands:
             if operand.opcode == Op.STRING:
                 operand.pinned = False
-    for node in _everything(module):
+    for node in module.nodes():
         node.scope = node.last_record = None
         if node.line is not None and not node.line.is_core:
             node.line = None
     for function in module.functions:
         function.debug_function = None
     module.debug = DebugInfo()
-    if not any(is_non_semantic(node) for node in _everything(module) if not node.erased):
+    if not any(is_non_semantic(node) for node in module.nodes() if not node.erased):
         module.imports = [
             item for item in module.imports if not (item.operands[0].name or "").startswith("NonSemantic.")
         ]
-        module.extensions = [name for name in module.extensions if name != NON_SEMANTIC_EXTENSION]
+        module.extensions = [name for name in module.extensions if name not in _DEBUG_EXTENSIONS]
 
 
-def strip_debug_info(module: Module) -> None:
-    """Drops all debug info, names and source text. A string that a debug printf needs stays."""
+def strip_debug_info(module: Module, keeps_names: bool = False) -> None:
+    """Drops all debug info and source text, and names unless they are to stay. A debug printf keeps its string."""
     strip_debug_set(module)
-    for node in _everything(module):
-        node.line = node.name = None
-        if isinstance(node, Type):
-            node.member_names = {}
+    for node in module.nodes():
+        node.line = None
+        if not keeps_names:
+            node.name = None
+            if isinstance(node, Type):
+                node.member_names = {}
     for string in module.strings:
         string.pinned = False
     module.sources = []
@@ -64,7 +57,7 @@ def keep_only_lines(module: Module) -> None:
     """Keeps lines, functions and inlined call stacks, and drops variables and types."""
     debug = module.debug
     metadata = Metadata(module)
-    for node in _everything(module):
+    for node in module.nodes():
         node.last_record = None
     debug.has_variables = False
     debug.trims_metadata = True

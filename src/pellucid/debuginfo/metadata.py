@@ -29,10 +29,15 @@ def first_line(lexical: Instruction) -> int:
     return lexical.operands[Operand.LINE].number if lexical.opcode == Debug.FUNCTION else 0
 
 
+def string_of(node: Instruction) -> str:
+    """The text of an OpString, or the name of an OpExtInstImport. Anything else has none."""
+    is_text = node.opcode == Op.STRING or node.opcode == Op.EXT_INST_IMPORT
+    return (node.operands[0].name or "") if is_text and node.operands else ""
+
+
 def name_of(declaration: Instruction) -> str:
     """The source name of a variable or function."""
-    string = declaration.operands[Operand.NAME]
-    return (string.operands[0].name or "") if string.opcode == Op.STRING else ""
+    return string_of(declaration.operands[Operand.NAME])
 
 
 class Metadata:

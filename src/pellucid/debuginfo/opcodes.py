@@ -13,13 +13,18 @@ DEREF: Final = 0  # The operation.
 class Debug:
     INFO_NONE: Final = 0x30000
     COMPILATION_UNIT: Final = 0x30001
+    TYPE_BASIC: Final = 0x30002
     TYPE_QUALIFIER: Final = 0x30004
     TYPE_ARRAY: Final = 0x30005
     TYPE_VECTOR: Final = 0x30006
     TYPEDEF: Final = 0x30007
     TYPE_FUNCTION: Final = 0x30008
+    TYPE_ENUM: Final = 0x30009
     TYPE_COMPOSITE: Final = 0x3000A
     TYPE_MEMBER: Final = 0x3000B
+    TYPE_TEMPLATE_PARAMETER: Final = 0x3000F
+    TYPE_TEMPLATE_TEMPLATE_PARAMETER: Final = 0x30010
+    TYPE_TEMPLATE_PARAMETER_PACK: Final = 0x30011
     GLOBAL_VARIABLE: Final = 0x30012
     FUNCTION_DECLARATION: Final = 0x30013
     FUNCTION: Final = 0x30014
@@ -47,6 +52,8 @@ class Debug:
     STORAGE_PATH: Final = 0x3006A
     ENTRY_POINT: Final = 0x3006B
     TYPE_MATRIX: Final = 0x3006C
+    TYPE_VECTOR_ID: Final = 0x3006D
+    TYPE_COOPERATIVE_MATRIX: Final = 0x3006E
 
 
 class Operand:
@@ -59,6 +66,7 @@ class Operand:
     COLUMN: Final = 4
     PARENT: Final = 5
     GLOBAL_MEMORY: Final = 7  # Of a DebugGlobalVariable.
+    FIRST_MEMBER: Final = 9  # Of a DebugTypeComposite.
     OPENCL_FUNCTION: Final = 9  # Of a DebugFunction in OpenCL.DebugInfo.100.
 
 

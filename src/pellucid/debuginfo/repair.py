@@ -2,10 +2,34 @@
 
 from __future__ import annotations
 
+from pellucid.debuginfo.metadata import Metadata
+from pellucid.debuginfo.opcodes import Debug, Operand
+from pellucid.hints import Final
 from pellucid.ir.debug import Record, Scope, Variable, prepend_record, records_before
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, root_of
 from pellucid.spirv.opcodes import Op
+
+_NAMED: Final = {
+    Debug.SOURCE, Debug.TYPE_BASIC, Debug.TYPEDEF, Debug.TYPE_ENUM, Debug.TYPE_COMPOSITE, Debug.TYPE_MEMBER,
+    Debug.GLOBAL_VARIABLE, Debug.FUNCTION_DECLARATION, Debug.FUNCTION, Debug.LOCAL_VARIABLE,
+}  # fmt: skip
+# The operand without which a type says nothing, and is invalid.
+_BASE_TYPES: Final = {Debug.TYPE_VECTOR: 0, Debug.TYPE_MATRIX: 0, Debug.TYPE_VECTOR_ID: 0, Debug.TYPEDEF: 1}
+
+
+def stand_in(metadata: Metadata, opcode: int, position: int) -> Instruction:
+    """For an operand of metadata that is the id 0. glslang writes that for what it cannot describe."""
+    return metadata.module.string("") if position == Operand.NAME and opcode in _NAMED else metadata.none()
+
+
+def drop_unknown_parts(node: Instruction) -> None:
+    """Leaves DebugInfoNone only where it is allowed. A type that has nothing else becomes DebugInfoNone itself."""
+    if node.opcode == Debug.TYPE_COMPOSITE:
+        members = [member for member in node.operands[Operand.FIRST_MEMBER :] if member.opcode != Debug.INFO_NONE]
+        node.operands = node.operands[: Operand.FIRST_MEMBER] + members
+    elif node.opcode in _BASE_TYPES and node.operands[_BASE_TYPES[node.opcode]].opcode == Debug.INFO_NONE:
+        node.opcode = Debug.INFO_NONE
 
 
 def carry_scopes_forward(function: Function) -> None:

@@ -54,6 +54,7 @@ class Editor:
         self.wants_remarks = False  # Test this before composing a remark.
         self.remarks: list[Remark] = []
         self._last_found: dict[Instruction, int] = {}  # In each wide list of operands.
+        self.warnings: list[str] = []  # Unlike remarks, these are always printed.
 
     def remark(self, at: Instruction | None, text: str, missed: bool = False) -> None:
         if self.wants_remarks:

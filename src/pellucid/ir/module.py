@@ -88,19 +88,22 @@ class Module:
             return
         self.id_epoch += 1
         self.bound = 1
-        for group in [self.imports, self.strings, self.globals, self.trailing, self.debug.metadata]:
-            for node in group:
-                node.id = 0
+        for node in self.nodes():
+            node.id = 0
+
+    def nodes(self) -> list[Instruction]:
+        """Everything that can have an id, a name or a location. Some of it may be erased."""
+        found = self.globals + self.trailing + self.strings + self.imports + self.debug.metadata
         for function in self.functions:
-            function.id = 0
-            for parameter in function.parameters:
-                parameter.id = 0
+            found.append(function)
+            found.extend(function.parameters)
             for block in function.blocks:
-                block.label.id = 0
+                found.append(block.label)
                 instruction = block.first
                 while instruction is not None:
-                    instruction.id = 0
+                    found.append(instruction)
                     instruction = instruction.next
+        return found
 
     def bodies(self) -> list[Function]:
         """The functions that passes may change."""

@@ -32,7 +32,8 @@ def parse_flags(flags: list[str]) -> Plan:
             or _set_validation(plan, name)
         ):
             plan.steps.extend(_steps(name, value))
-    if step_limit >= 0:
+    if 0 <= step_limit < len(plan.steps):
+        plan.is_cut_short = True
         plan.steps = plan.steps[:step_limit]
     plan.legalizes = "--legalize-hlsl" in arguments.flags
     return plan

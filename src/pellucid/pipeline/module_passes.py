@@ -13,7 +13,7 @@ from pellucid.passes.module.duplicates import flatten_decorations, remove_duplic
 from pellucid.passes.module.memory_model import upgrade_memory_model
 from pellucid.passes.module.precision import convert_relaxed_to_half, relax_float_operations
 from pellucid.passes.module.robust_access import clamp_indices
-from pellucid.passes.module.specialization import fold_constants, freeze_constants, set_default_values
+from pellucid.passes.module.specialization import fold_constants, freeze_constants, set_default_values, specialize
 from pellucid.passes.module.stages import modify_maximal_reconvergence, replace_invalid_opcodes
 from pellucid.passes.scalar.strength import reduce_strength
 from pellucid.pipeline.passes import Pass
@@ -24,6 +24,13 @@ MODULE_PASSES: Final = [
         "Sets the defaults of specialization constants.",
         ["set-spec-const-default-value"],
         on_module_with=set_default_values,
+        argument='"ID:VALUE ..."',
+    ),
+    Pass(
+        "specialize",
+        "Fixes these specialization constants, by id or name, and leaves the others open.",
+        ["specialize"],
+        on_module_with=specialize,
         argument='"ID:VALUE ..."',
     ),
     Pass(

@@ -10,6 +10,7 @@ class Plan:
     def __init__(self) -> None:
         self.options = Options()
         self.steps: list[Step] = []
+        self.is_cut_short = False  # By --stop-after.
         self.debug_level = "full"
         self.strips_source = False
         self.split_debug_path = ""
@@ -19,7 +20,7 @@ class Plan:
         self.remarks_format = "text"
         self.reports_time = False
         self.prints_each_step = False
-        self.validates = False  # The input and the output, with spirv-val.
+        self.validates = False  # --validate: a missing spirv-val is an error.
         self.validates_each_step = False
         self.validator_options: list[str] = []
         self.trusts_input = False  # --skip-validation
@@ -27,4 +28,4 @@ class Plan:
 
     @property
     def is_watched(self) -> bool:
-        return self.reports_time or self.prints_each_step or self.validates or self.validates_each_step
+        return self.reports_time or self.prints_each_step or self.validates_each_step

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from pellucid.analysis.verifier import check_nesting, verify
 from pellucid.binary.reader import read_verified
-from pellucid.binary.split import write_split
 from pellucid.binary.writer import write_module
-from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_debug_info, strip_source
+from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_source
 from pellucid.editing.editor import Editor, Remark
-from pellucid.errors import InternalError, InvalidModuleError, PellucidError
+from pellucid.errors import InternalError, InvalidModuleError, PellucidError, printable
 from pellucid.hints import TYPE_CHECKING, Callable
+from pellucid.interrupts import notice_interrupt
 from pellucid.ir.module import Module
 from pellucid.passes.module.interfaces import complete_interfaces
 from pellucid.passes.portable.phi_order import order_phis
 from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan
+from pellucid.pipeline.validation import Validator, validator_for
 from pellucid.spirv.environments import environment_version
 from pellucid.version import VERSION
 
@@ -24,34 +25,47 @@ if TYPE_CHECKING:
 
 
 class Outcome:
-    def __init__(self, module: bytes, debug_module: bytes | None, remarks: list[Remark]) -> None:
-        self.module = module
-        self.debug_module = debug_module  # The full half of --split-debug.
-        self.remarks = remarks
+    def __init__(self, modules: list[bytes], editor: Editor) -> None:
+        self.modules = modules  # The output, followed by its full twin under --split-debug.
+        self.module = modules[0]
+        self.debug_module = modules[1] if len(modules) > 1 else None
+        self.remarks: list[Remark] = editor.remarks
+        self.warnings = editor.warnings
         self.time_report = ""
 
     def report(self, plan: Plan, input_name: str) -> str:
-        """What --remarks and --time-report have to say, for standard error."""
-        if not self.remarks:
-            return self.time_report
-        from pellucid.pipeline.remarks import format_remarks
+        """Warnings, and what --remarks and --time-report have to say, for standard error."""
+        text = "".join([printable(f"{input_name}: warning: {warning}") + "\n" for warning in self.warnings])
+        if self.remarks:
+            from pellucid.pipeline.remarks import format_remarks
 
-        return format_remarks(self.remarks, plan.remarks_format, input_name) + self.time_report
+            text += format_remarks(self.remarks, plan.remarks_format, input_name)
+        return text + self.time_report
+
+
+def run_for_user(data: bytes, plan: Plan) -> Outcome:
+    """For an output that leaves pellucid. It is validated wherever spirv-val is installed."""
+    return _run(data, plan, validator_for(plan, data, True), None)
 
 
 def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], None] | None = None) -> Outcome:
     """`observe` is called once the module is read, with None, and then after each step."""
-    watcher = _make_watcher(plan) if plan.is_watched else None
+    return _run(data, plan, validator_for(plan, data, False), observe)
+
+
+def _run(
+    data: bytes, plan: Plan, validator: Validator | None, observe: Callable[[Step | None, Editor], None] | None
+) -> Outcome:
     stage = "reading"
     try:
-        if watcher is not None:
-            watcher.before_reading(data)
+        watcher = _make_watcher(plan, validator) if plan.is_watched else None
         editor = _read(data, plan)
         for done in range(len(plan.steps) + 1):
             step = plan.steps[done - 1] if done else None
             if step is not None:
                 stage = f"the pass {step.entry.name}"
                 _run_step(editor, step, plan.verifies_each_step)
+            notice_interrupt()
             if watcher is not None:
                 watcher.after_steps(done, editor)
             if observe is not None:
@@ -60,21 +74,26 @@ def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], N
                 watcher.times.start()
         stage = "writing"
         finish_code(editor)
-        outcome = _write(editor.module, plan, editor.remarks)
-        if watcher is not None:
-            watcher.after_writing(editor, [part for part in (outcome.module, outcome.debug_module) if part is not None])
-            outcome.time_report = watcher.times.text() if plan.reports_time else ""
+        outcome = Outcome(_write(editor.module, plan), editor)
+        if watcher is not None and plan.reports_time:
+            watcher.times.stop("", "writing", editor.module)
+            outcome.time_report = watcher.times.text()
+        if validator is not None:
+            validator.check_outputs(outcome.modules)
         return outcome
     except (PellucidError, MemoryError):
         raise
     except Exception as error:
         raise _own_fault(stage, f"{type(error).__name__}: {error}") from error
+    finally:
+        if validator is not None:
+            validator.close()
 
 
-def _make_watcher(plan: Plan) -> Watcher:
+def _make_watcher(plan: Plan, validator: Validator | None) -> Watcher:
     from pellucid.pipeline.watcher import Watcher
 
-    return Watcher(plan)
+    return Watcher(plan, validator)
 
 
 def _read(data: bytes, plan: Plan) -> Editor:
@@ -106,18 +125,17 @@ def _run_step(editor: Editor, step: Step, verifies: bool) -> None:
             raise _own_fault(f"the pass {step.entry.name}", error.cause) from error
 
 
-def _write(module: Module, plan: Plan, remarks: list[Remark]) -> Outcome:
+def _write(module: Module, plan: Plan) -> list[bytes]:
     check_nesting(module, "the result")
     if plan.strips_source:
         strip_source(module)
     if plan.debug_level == "lines":
         keep_only_lines(module)
-    elif plan.debug_level == "none":
-        strip_debug_info(module)
-    if plan.split_debug_path:
-        shipped, full = write_split(module, plan.options)
-        return Outcome(shipped, full, remarks)
-    return Outcome(write_module(module, plan.options), None, remarks)
+    if not plan.split_debug_path and plan.debug_level in ("full", "lines"):
+        return [write_module(module, plan.options)]
+    from pellucid.pipeline.shipping import write_bare, write_split
+
+    return list(write_split(module, plan)) if plan.split_debug_path else [write_bare(module, plan)]
 
 
 def _own_fault(stage: str, detail: str) -> InternalError:

@@ -23,6 +23,10 @@ VALIDATOR_OPTIONS: Final = [
     Setting("--scalar-block-layout", "", "Has spirv-val check buffers as VK_EXT_scalar_block_layout says."),
     Setting("--workgroup-scalar-block-layout", "", "Has spirv-val accept scalar layout in Workgroup blocks."),
     Setting("--skip-block-layout", "", "Has spirv-val leave buffer layouts unchecked."),
+    Setting("--uniform-buffer-standard-layout", "", "Has spirv-val accept std430 layout in uniform buffers."),
+    Setting("--allow-localsizeid", "", "Lets spirv-val accept LocalSizeId, as maintenance4 does."),
+    Setting("--allow-offset-texture-operand", "", "Lets spirv-val accept variable offsets, as maintenance8 does."),
+    Setting("--allow-vulkan-32-bit-bitwise", "", "Lets spirv-val accept any bit width, as maintenance9 does."),
 ]
 
 SETTING_GROUPS: Final = {
@@ -44,7 +48,7 @@ SETTING_GROUPS: Final = {
         Setting("--max-id-bound", "n", "Raises the limit on the id bound from its default, 4194303."),
     ],
     "Debug info": [
-        Setting("--debug-info", "full|lines|none", "Keeps all debug info, only lines and call stacks, or none."),
+        Setting("--debug-info", "full|lines|names|none", "Keeps all debug info, lines and calls, only names, or none."),
         Setting("--strip-source", "", "Drops embedded source text."),
         Setting("--split-debug", "file", "Writes the output without debug info, and the full module to this file."),
         Setting("--keep-function", "name", "Leaves this function unoptimized and not inlined. May be repeated."),
@@ -56,10 +60,10 @@ SETTING_GROUPS: Final = {
         Setting("--stop-after", "n", "Runs only the first n passes, as --time-report numbers them."),
     ],
     "Validation": [
-        Setting("--validate", "", "Runs spirv-val on the input and the output."),
-        Setting("--validate-after-all", "", "Runs spirv-val on the input and after each pass."),
+        Setting("--validate", "", "Makes a missing spirv-val an error. Where it is found, it judges every output."),
+        Setting("--validate-after-all", "", "Runs spirv-val after each pass too."),
         Setting("--verify-each", "", "Runs pellucid's own structural check after each pass, not only on the input."),
-        Setting("--skip-validation", "", "Holds the input against neither spirv-val nor --target-env."),
+        Setting("--skip-validation", "", "Does not run spirv-val, nor hold the input against --target-env."),
         *VALIDATOR_OPTIONS,
     ],
 }

@@ -2,52 +2,96 @@
 
 from __future__ import annotations
 
-import shutil
-import subprocess
-
 from pellucid.errors import InvalidModuleError, PellucidError, UsageError
+from pellucid.hints import Final
+from pellucid.ir.module import DEFAULT_ID_BOUND
 from pellucid.pipeline.plan import Plan
+from pellucid.programs import Filter, find_sdk_program
 from pellucid.spirv.words import NOT_VALID
+
+VALIDATOR: Final = "spirv-val"
+
+
+def validator_for(plan: Plan, source: bytes, by_default: bool) -> Validator | None:
+    """`by_default` asks for one wherever spirv-val is installed, and not only where a flag demands it."""
+    is_demanded = plan.validates or plan.validates_each_step
+    if not is_demanded and (plan.trusts_input or not by_default):
+        return None
+    program = find_sdk_program(VALIDATOR)
+    if is_demanded and not program:
+        flag = "--validate" if plan.validates else "--validate-after-all"
+        raise UsageError(
+            f"{flag} needs spirv-val, which is neither on PATH nor in $VULKAN_SDK",
+            "",
+            "It comes with the Vulkan SDK, and in the package spirv-tools of apt, Homebrew and conda-forge.",
+        )
+    return Validator(program, plan, source) if program else None
 
 
 class Validator:
-    def __init__(self, plan: Plan) -> None:
-        program = shutil.which("spirv-val")
-        if program is None:
-            raise UsageError(
-                f"{'--validate' if plan.validates else '--validate-after-all'} needs spirv-val, which is not on PATH",
-                "",
-                "It comes with the Vulkan SDK, and in the package spirv-tools of apt, Homebrew and conda-forge.",
-            )
-        self._command = [program, "--max-id-bound", str(plan.options.id_bound), *plan.validator_options]
+    """Judges results. The input matters only for the blame, since passes and the reader mend some faults."""
+
+    def __init__(self, program: str, plan: Plan, source: bytes) -> None:
+        self._command = [program, *plan.validator_options]
+        if plan.options.id_bound != DEFAULT_ID_BOUND:
+            self._command += ["--max-id-bound", str(plan.options.id_bound)]
         if plan.options.target_environment:
             self._command += ["--target-env", plan.options.target_environment]
         self._plan = plan
+        self._source = source
+        self._final_runs = [self._start(plan.legalizes and plan.is_cut_short)]
 
-    def check_input(self, module: bytes) -> None:
-        complaint = "" if self._plan.trusts_input else self._complaint(module, self._plan.legalizes)
+    def check_step(self, module: bytes, description: str) -> None:
+        complaint = _complaint(self._start(self._plan.legalizes), module)
         if complaint:
-            raise InvalidModuleError("spirv-val rejects the input", "", f"{complaint}\n{NOT_VALID}")
+            raise self._blame(complaint, description, False)
 
-    def check_result(self, module: bytes, description: str, is_final: bool) -> None:
-        """Only a final result is held to the rules that legalization is there to meet."""
-        complaint = self._complaint(module, self._plan.legalizes and not is_final)
-        if not complaint:
-            return
+    def check_outputs(self, modules: list[bytes]) -> None:
+        """Only these are held to the rules that legalization is there to meet."""
+        runs = self._final_runs
+        runs += [self._start(self._plan.legalizes and self._plan.is_cut_short) for _ in modules[1:]]
+        for run, module in zip(runs, modules):
+            run.feed(module)
+        for run in runs:
+            complaint = _complaint(run, b"")
+            if complaint:
+                raise self._blame(complaint, "the output", self._plan.legalizes)
+
+    def close(self) -> None:
+        for run in self._final_runs:
+            run.finish()
+
+    def _blame(self, complaint: str, description: str, must_be_legal: bool) -> PellucidError:
         if self._plan.trusts_input:
             advice = "The input was not validated, so it may have had this fault already."
-        elif self._plan.legalizes and is_final:
-            advice = "Not every HLSL shader can be legalized. --remarks says what stood in the way."
         else:
+            of_input = _complaint(self._start(self._plan.legalizes), self._source)
+            if of_input:
+                advice = f"{NOT_VALID} If the device allows this, name its rules with a flag"
+                advice += " such as --scalar-block-layout, or give --skip-validation."
+                if _gist(of_input) != _gist(complaint):
+                    of_input += f"\nOf {description} it says:\n{complaint}"
+                return InvalidModuleError("spirv-val rejects the input", "", f"{of_input}\n{advice}")
             advice = "It accepts the input, so please report this with the input and the flags."
-        raise PellucidError(f"spirv-val rejects {description}", "", f"{complaint}\nNothing was written. {advice}")
+            if must_be_legal:
+                advice = "Not every HLSL shader can be legalized. --remarks says what stood in the way."
+        return PellucidError(f"spirv-val rejects {description}", "", f"{complaint}\nNothing was written. {advice}")
 
-    def _complaint(self, module: bytes, before_legalization: bool) -> str:
-        command = self._command + (["--before-hlsl-legalization"] if before_legalization else []) + ["-"]
+    def _start(self, before_legalization: bool) -> Filter:
         try:
-            result = subprocess.run(command, input=module, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            return Filter(self._command + (["--before-hlsl-legalization"] if before_legalization else []) + ["-"])
         except OSError as error:
-            raise PellucidError(f"cannot run {command[0]}: {error.strerror}") from None
-        if result.returncode == 0:
-            return ""
-        return result.stdout.decode(errors="replace").strip() or f"It ended with status {result.returncode}."
+            cause = f"cannot run {self._command[0]}: {error.strerror}"
+            raise PellucidError(cause, "", "--skip-validation does without it.") from None
+
+
+def _complaint(run: Filter, module: bytes) -> str:
+    if module:
+        run.feed(module)
+    status, said = run.finish()
+    return "" if status == 0 else said.decode("utf-8", "replace").strip() or f"It ended with status {status}."
+
+
+def _gist(complaint: str) -> str:
+    """Its first line without the numbers, which are ids and places."""
+    return "".join([letter for letter in complaint.partition("\n")[0] if not letter.isdigit()])

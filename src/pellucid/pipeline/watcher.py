@@ -15,15 +15,10 @@ from pellucid.spirv.disassembler import disassemble
 
 
 class Watcher:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, validator: Validator | None) -> None:
         self.times = TimeReport()
         self._plan = plan
-        self._validator = Validator(plan) if plan.validates or plan.validates_each_step else None
-
-    def before_reading(self, data: bytes) -> None:
-        if self._validator is not None:
-            self._validator.check_input(data)
-        self.times.start()
+        self._validator = validator
 
     def after_steps(self, done: int, editor: Editor) -> None:
         """`done` counts the steps that have run, so it is 0 for the module as read."""
@@ -40,10 +35,4 @@ class Watcher:
             text = disassemble(data, header=False, indent=False, keep_unknown=True)
             print(printable_lines(f"; IR {title}\n{text}"), file=sys.stderr)
         if validator is not None:
-            validator.check_result(data, f"the module after {f'pass {done}, {name}' if done else name}", False)
-
-    def after_writing(self, editor: Editor, modules: list[bytes]) -> None:
-        self.times.stop("", "writing", editor.module)
-        if self._validator is not None:
-            for module in modules:
-                self._validator.check_result(module, "the output", self._plan.validates)
+            validator.check_step(data, f"the module after {f'pass {done}, {name}' if done else name}")

@@ -20,9 +20,13 @@ def canonicalize_ids(editor: Editor) -> None:
 
     Debug info: unchanged. Its own instructions are numbered after all others.
     """
-    module = editor.module
-    if module.has_unknown_words:
+    if editor.module.has_unknown_words:
         raise UnsupportedError("--canonicalize-ids cannot tell which words of an unknown instruction are ids")
+    choose_canonical_ids(editor.module)
+    editor.changes += 1
+
+
+def choose_canonical_ids(module: Module) -> None:
     hashes = _hash_everything(module)
     size = _SMALLEST_RANGE
     while size < 2 * len(hashes):
@@ -38,7 +42,6 @@ def canonicalize_ids(editor: Editor) -> None:
         taken.add(slot)
         node.id = slot + 1
     module.bound = max(taken, default=0) + 2
-    editor.changes += 1
 
 
 def _hash_everything(module: Module) -> dict[Instruction, int]:

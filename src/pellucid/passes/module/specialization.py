@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from pellucid.analysis.typing_rules import type_fault
 from pellucid.editing.editor import Editor
-from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
+from pellucid.passes.module.constant_values import assign_values
 from pellucid.semantics.constants import constant_of, value_of
 from pellucid.semantics.evaluation import can_evaluate, evaluate
 from pellucid.semantics.values import Caveats, Value
 from pellucid.spirv.enums import Decoration
-from pellucid.spirv.grammar import enumerant_name
 from pellucid.spirv.opcodes import Op
-from pellucid.spirv.text.floats import FLOAT_FORMATS
-from pellucid.spirv.text.literals import WORD, NumberType
 
 _FROZEN_OPCODES: Final = {
     Op.SPEC_CONSTANT_TRUE: Op.CONSTANT_TRUE,
@@ -28,58 +25,18 @@ _FOLDED_OPCODES: Final = {
 }
 
 
-def set_default_values(editor: Editor, argument: str) -> None:
-    """Gives specialization constants the defaults in `argument`, which holds pairs such as `1:100 2:true`.
+def specialize(editor: Editor, argument: str) -> None:
+    """Makes plain constants of those that `argument` gives a value, and of all that then follows from them.
 
-    One list often serves many shaders, so a pair is passed over if no constant has its id or can hold its value.
-    Debug info: unchanged.
+    Debug info: a variable that showed the specialization constant shows the plain one.
     """
-    defaults = _parse_defaults(argument)
-    for constant in editor.module.globals:
-        text = defaults.get(constant.decoration(Decoration.SPEC_ID))
-        if text is None or constant.opcode not in _FROZEN_OPCODES:
-            continue
-        try:
-            constant.number = _parse_value(text, constant.type)
-        except ValueError as error:
-            cause = f"kept the default of specialization constant {constant.decoration(Decoration.SPEC_ID)}: {error}"
-            editor.remark(constant, cause, missed=True)
-            continue
-        if constant.type.is_bool:
-            constant.opcode = Op.SPEC_CONSTANT_TRUE if constant.number else Op.SPEC_CONSTANT_FALSE
-        editor.changes += 1
+    _freeze(editor, set(assign_values(editor, argument, "--specialize")))
+    fold_constants(editor)
 
 
-def _parse_defaults(argument: str) -> dict[int, str]:
-    defaults: dict[int, str] = {}
-    for pair in argument.split() or [""]:
-        key, _, value = pair.partition(":")
-        try:
-            spec_id = WORD.parse_integer(key)
-        except ValueError:
-            spec_id = -1
-        if spec_id < 0 or not value:
-            cause = f"--set-spec-const-default-value needs pairs of an id and a value, not `{pair}`"
-            raise UsageError(cause, "", 'For example: --set-spec-const-default-value "1:100 2:true"')
-        if spec_id in defaults:
-            raise UsageError(f"--set-spec-const-default-value gives the id {spec_id} two values")
-        defaults[spec_id] = value
-    return defaults
-
-
-def _parse_value(text: str, value_type: Type) -> int:
-    width = value_type.width
-    if value_type.is_bool:
-        if text not in ("true", "false"):
-            raise ValueError(f"expected true or false, found `{text}`")
-        return int(text == "true")
-    if value_type.is_integer:
-        return NumberType(width, value_type.signed).parse_integer(text) & ((1 << width) - 1)
-    encoding = "" if value_type.is_float else enumerant_name("FPEncoding", value_type.operands[1].number)
-    float_format = FLOAT_FORMATS.get((width, encoding))
-    if float_format is None:
-        raise ValueError("its kind of float is unknown")
-    return float_format.parse(text)
+def set_default_values(editor: Editor, argument: str) -> None:
+    """Gives specialization constants new defaults. Debug info: unchanged."""
+    assign_values(editor, argument, "--set-spec-const-default-value")
 
 
 def freeze_constants(editor: Editor) -> None:
@@ -87,10 +44,14 @@ def freeze_constants(editor: Editor) -> None:
 
     Debug info: a variable that showed the specialization constant shows the plain one.
     """
+    _freeze(editor, {item for item in editor.module.globals if item.opcode in _FROZEN_OPCODES})
+
+
+def _freeze(editor: Editor, chosen: set[Instruction]) -> None:
     settler = _Settler(editor)
     for item in list(editor.module.globals):
         settler.update(item)
-        if item.opcode in _FROZEN_OPCODES and settler.can_become(item, item.number):
+        if item in chosen and settler.can_become(item, item.number):
             editor.undecorate(item, Decoration.SPEC_ID)
             settler.settle(item, _FROZEN_OPCODES[item.opcode], [], item.number)
 
