@@ -14,7 +14,7 @@ from pellucid.execute.state import Device
 from pellucid.semantics.floats import bits_to_float
 from support.lavapipe import BUFFER_WORDS, are_close_floats, run_compute, seeded_words
 from support.shaders import RUNNABLE_SHADERS, compile_shader, shader_name
-from support.tools import ROOT, compile_source
+from support.tools import compile_source
 
 HEAD = """#version 460
 #extension GL_KHR_shader_subgroup_arithmetic : enable
@@ -179,7 +179,7 @@ def test_layouts_constants_and_workgroups_agree_with_lavapipe() -> None:
 def test_undefined_values_spread_only_as_far_as_they_matter() -> None:
     module = compute("""void main() {
         uvec2 pair; pair.x = word; uint zero = word >> 16 >> 16;
-        put(0, (pair * 3u).x); put(1, pair.y & zero); put(2, (pair * 3u).y); put(3, word / zero);
+        put(0, (pair * 3u).x); put(1, pair.y & zero); put(2, (pair * 3u).y); put(3, word << 32u + zero);
     }""")
     output = interpret(module).buffers[Binding(0, 1)]
     assert [output.read(256 * row, 4) >= 0 for row in range(4)] == [True, True, False, False]
@@ -189,7 +189,7 @@ def test_undefined_values_spread_only_as_far_as_they_matter() -> None:
     ("body", "complaint"),
     [
         ("bool unset; if (unset) put(0, 1);", "branches on an undefined value"),
-        ("uint cells[4]; cells[id] = 1u;", "writes through an index that is undefined or out of bounds"),
+        ("uint cells[4]; cells[id] = 1u;", "forms a pointer out of bounds"),
     ],
 )
 def test_undefined_behaviour_is_noticed(body: str, complaint: str) -> None:
@@ -202,13 +202,9 @@ def test_an_endless_loop_hits_the_limit() -> None:
 
 
 def test_what_cannot_be_run_is_named() -> None:
-    with pytest.raises(CannotRunError, match="cannot run InterpolateAtCentroid"):
-        draw("layout(location = 0) in vec4 tint; void main() { color = interpolateAtCentroid(tint); }")
     with pytest.raises(CannotRunError, match="cannot run OpVariable"):
         draw("""struct Material { sampler2D map; }; uniform Material material;
             void main() { color = texture(material.map, vec2(0)); }""")
-    with pytest.raises(CannotRunError, match="cannot run a MeshEXT shader"):
-        interpret(compile_shader(ROOT / "tests/shaders/shapes/payload_copy.mesh"))
 
 
 def test_derivatives_over_a_quad() -> None:
@@ -293,15 +289,6 @@ def test_demotion_shows_in_the_built_in() -> None:
     colors = draw("""#extension GL_EXT_demote_to_helper_invocation : enable
         void main() { if (gl_FragCoord.x < 1.0) demote; color = vec4(dFdxFine(float(gl_HelperInvocation))); }""")
     assert colors[1] == [-1.0] * 4
-
-
-def test_a_constant_that_cannot_be_run_is_named_with_its_type() -> None:
-    module = compute("""#extension GL_KHR_cooperative_matrix : require
-        #extension GL_KHR_memory_scope_semantics : require
-        #define Matrix coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA>
-        void main() { Matrix ones = Matrix(1.0); }""")
-    with pytest.raises(CannotRunError, match="cannot run OpConstantComposite of OpTypeCooperativeMatrixKHR"):
-        interpret(module)
 
 
 def test_storage_images_and_their_atomics() -> None:

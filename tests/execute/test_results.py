@@ -21,7 +21,7 @@ CASES = {
     "write out of bounds": (
         "uint cells[4]; cells[id] = 1u; words[id] = 2u;",
         "uint cells[2]; cells[id] = 1u; words[id] = 2u;",
-        "the optimized module writes through an index that is undefined or out of bounds",
+        "the optimized module forms a pointer out of bounds",
     ),
     "load hoisted above its null test": (
         "Node node = Node(uvec2(0)); words[id] = id > 9u ? node.weight : 1u;",

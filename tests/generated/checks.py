@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from generated.cases import Case
 from pellucid.errors import PellucidError
 from pellucid.execute.comparison import Judge
-from pellucid.execute.inputs import Inputs
 from pellucid.execute.same_code import compare_code
 from support.lavapipe import run_compute
 from support.tools import ToolError, validate
 
-MOST_STEPS = 60_000
 # Nested loops unrolled thirty times each take lavapipe minutes to compile. The interpreter still judges them.
 MOST_DRIVER_BYTES = 100_000
 DRIVER_SECONDS = 90
@@ -30,9 +28,16 @@ def find_fault(case: Case, wanted: str = "") -> Finding | None:
     """With `wanted`, the slow checks that cannot find that kind of fault are left out."""
     try:
         original = case.compile()
-    except ToolError as error:
+        finding = _judge(case, original, wanted)
+        if finding and case.uses_gpu:
+            validate(original, case.environment)
+    except (ToolError, PellucidError) as error:
         raise UnfitError(str(error)) from None
-    judge = Judge(original, [Inputs(seed, step_limit=MOST_STEPS) for seed in (1, 2)], followed=2)
+    return finding
+
+
+def _judge(case: Case, original: bytes, wanted: str) -> Finding | None:
+    judge = Judge(original, case.inputs(), followed=2)
 
     def optimize(module: bytes) -> bytes:
         return case.optimize(module, "--verify-each")
@@ -43,8 +48,10 @@ def find_fault(case: Case, wanted: str = "") -> Finding | None:
         verdict = judge.judge(output)
         if verdict.faults:
             return Finding(verdict.faults[0].kind, str(verdict.faults[0]))
-        if verdict.unjudged:
-            raise UnfitError(*verdict.unjudged.values())
+        if verdict.unjudged or verdict.excused:
+            raise UnfitError(*verdict.unjudged.values(), *verdict.excused.values())
+        if case.uses_gpu and not case.gets_debug_info:
+            return None
         if wanted in ("", "other bytes") and case.optimize(original) != output:
             return Finding("other bytes", "a second run gives other bytes")
         # -Og asks for code that keeps values.

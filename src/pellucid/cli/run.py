@@ -103,7 +103,7 @@ def describe(device: Device, most_rows: int | None) -> Iterator[str]:
     ]
     for binding, image in sorted(device.images.items()):
         texels = [
-            (index, [scalar_text(bits, image.shape.scalar) for bits in image.levels[0][index]])
+            (index, [scalar_text(bits, image.shape.scalar) for bits in image.texel(index)])
             for index in sorted(image.written)
         ]
         tables.append((f"image {binding}, by texel", texels))

@@ -50,7 +50,7 @@ def make_inputs(options: argparse.Namespace, program: Program, seeds: list[int])
     if options.buffer or options.image or options.push_constants:
         _read_files(options, program, inputs)
     return [
-        replace(inputs, seed=seed, buffers=dict(inputs.buffers), images=dict(inputs.images), pointees={})
+        replace(inputs, seed=seed, buffers=dict(inputs.buffers), images=dict(inputs.images), samplers={}, pointees={})
         for seed in seeds
     ]
 

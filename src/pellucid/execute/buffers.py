@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from pellucid.execute.program import Program, is_composite
-from pellucid.execute.undefined import UNDEFINED
+from pellucid.execute.program import SHARED_BLOCKS, Binding, Program, is_composite
+from pellucid.execute.races import Shadow
+from pellucid.execute.undefined import likely, taint_of
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.spirv.enums import Decoration
+from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 # A pointer to a matrix, or into one, carries its member's layout above the address: the stride, then a row-major bit.
-LAYOUT_SHIFT: Final = 64
-ADDRESS_MASK: Final = (1 << LAYOUT_SHIFT) - 1
+LAYOUT_SHIFT: Final = 68
+ADDRESS_MASK: Final = (1 << 64) - 1
 OFFSET_MASK: Final = 0xFFFFFFFF
 
 
@@ -22,30 +23,73 @@ class Write(NamedTuple):
 
 
 class Buffer:
-    """Reading outside it is undefined, and writing there does nothing, as with robust buffer access."""
+    """Reading outside it is undefined, and writing there does nothing, as with robust buffer access.
 
-    def __init__(self, content: bytes) -> None:
+    A boundless one goes on past its end, where its contents repeat. The judge uses that: no optimizer knows where a
+    buffer ends, so results there must stay the same too.
+    """
+
+    def __init__(self, binding: Binding, content: bytes, is_boundless: bool = False) -> None:
+        self.binding = binding
         self.data = bytearray(content)
-        self.undefined: set[int] = set()  # Offsets of bytes.
+        self.undefined: dict[int, int] = {}  # The taint of each such byte.
         self.written: dict[int, Write] = {}  # The last store to each offset.
+        self.dropped: dict[int, Write] = {}
+        self.shadow: Shadow | None = None
+        self._pattern = (content or b"\0") if is_boundless else b""
+        self._beyond: dict[int, int] = {}
 
-    def read(self, offset: int, size: int) -> int:
-        if offset + size > len(self.data):
-            return UNDEFINED
-        bits = int.from_bytes(self.data[offset : offset + size], "little")
-        return ~bits if self.undefined and not self.undefined.isdisjoint(range(offset, offset + size)) else bits
+    @staticmethod
+    def for_shared_blocks(program: Program) -> "Buffer":
+        """A block can only be initialized to zero, and that holds for all that overlap it."""
+        blocks = [each for each in program.module.variables() if each.type.storage == StorageClass.WORKGROUP]
+        sizes = {each: fixed_size(program, each.type.element) for each in blocks}
+        buffer = Buffer(SHARED_BLOCKS, bytes(max(sizes.values())))
+        zeroed = max((size for each, size in sizes.items() if len(each.operands) > 1), default=0)
+        buffer.undefined = dict.fromkeys(range(zeroed, len(buffer.data)), program.taint(blocks[-1]))
+        return buffer
+
+    def read(self, offset: int, size: int, taint: int = 0) -> int:
+        """`taint` is for a value from past the end."""
+        if offset + size <= len(self.data):
+            bits = int.from_bytes(self.data[offset : offset + size], "little")
+        elif self._pattern:
+            bits = int.from_bytes(bytes(map(self._byte, range(offset, offset + size))), "little")
+        else:
+            return ~taint
+        if self.undefined and not self.undefined.keys().isdisjoint(span := range(offset, offset + size)):
+            return ~(bits | max(self.undefined.get(each, 0) for each in span))
+        return bits
+
+    def _byte(self, offset: int) -> int:
+        if offset < len(self.data):
+            return self.data[offset]
+        return self._beyond.get(offset, self._pattern[offset % len(self._pattern)])
 
     def write(self, offset: int, write: Write, bits: int) -> None:
         size = byte_size(write.scalar)
-        if offset + size > len(self.data):
+        span = range(offset, offset + size)
+        if span.stop > len(self.data) and not self._pattern:
+            self.dropped[offset] = write
             return
         if bits < 0:
-            bits = ~bits
-            self.undefined.update(range(offset, offset + size))
+            self.undefined.update(dict.fromkeys(span, taint_of(bits)))
+            bits = likely(bits)
         elif self.undefined:
-            self.undefined.difference_update(range(offset, offset + size))
-        self.data[offset : offset + size] = (bits & ADDRESS_MASK).to_bytes(size, "little")
+            for each in span:
+                self.undefined.pop(each, None)
+        content = (bits & ADDRESS_MASK).to_bytes(size, "little")
+        if span.stop <= len(self.data):
+            self.data[offset : span.stop] = content
+        else:
+            self.data[offset:] = content[: max(len(self.data) - offset, 0)]
+            self._beyond.update(zip(span, content))
         self.written[offset] = write
+
+
+def fixed_size(program: Program, block: Type) -> int:
+    """In bytes, without the runtime array."""
+    return max((offset + byte_size(scalar) for offset, scalar in scalar_places(program, block, 0)), default=0)
 
 
 def byte_size(scalar: Type) -> int:

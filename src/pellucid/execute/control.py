@@ -5,22 +5,23 @@ from functools import cache
 from typing import Final
 
 from pellucid.analysis.calls import callee_of, is_non_semantic
-from pellucid.analysis.flow import instructions_of
-from pellucid.execute import images, memory
+from pellucid.execute import chains, images, memory, stages
 from pellucid.execute.arithmetic import compile_pure
+from pellucid.execute.float_controls import Operation
 from pellucid.execute.program import Program, Registers, Step
-from pellucid.execute.state import UNDEFINED_BRANCH, Invocation, Segment
+from pellucid.execute.state import UNDEFINED_BRANCH, Segment
 from pellucid.execute.subgroups import compile_meeting, is_meeting
+from pellucid.execute.undefined import is_poison, likely, taint_of
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.semantics.evaluation import can_evaluate
-from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionScope
+from pellucid.spirv.enums import ExecutionScope
 from pellucid.spirv.opcodes import Op
 
 Leave = Callable[[Registers], Segment | None]
 
-_WITHOUT_EFFECT: Final = {Op.NOP, Op.PHI, Op.MEMORY_BARRIER, Op.LIFETIME_START, Op.LIFETIME_STOP, Op.ASSUME_TRUE_KHR}
+_WITHOUT_EFFECT: Final = {Op.NOP, Op.PHI, Op.LIFETIME_START, Op.LIFETIME_STOP, Op.ASSUME_TRUE_KHR}
 _ON_POINTERS: Final = {Op.CONVERT_PTR_TO_U, Op.CONVERT_U_TO_PTR, Op.PTR_EQUAL, Op.PTR_NOT_EQUAL}
-_COMPILERS: Final = memory.COMPILERS | images.COMPILERS
+_COMPILERS: Final = memory.COMPILERS | chains.COMPILERS | images.COMPILERS | stages.COMPILERS
 
 
 class Code:
@@ -28,13 +29,10 @@ class Code:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        everything = [instruction for function in program.module.functions for instruction in instructions_of(function)]
-        # In structured order, which is the order in which invocations reconverge.
-        self._positions = {instruction: position for position, instruction in enumerate(everything)}
         self._segments: dict[Instruction, Segment] = {}
-        # Invocations meet only in the same turn of a loop.
-        self._counts_turns = any(map(_waits_at, everything))
-        self._loops_around = cache(self._find_loops)
+        self.has_meetings = any(map(is_meeting, program.order.instructions))
+        # Invocations run an instruction together only in the same turn of a loop.
+        self._counts_turns = bool(program.in_arrays) or any(map(_waits_at, program.order.instructions))
 
     def start_of(self, function: Function) -> Segment:
         first = function.blocks[0].first if function.blocks else None
@@ -48,31 +46,15 @@ class Code:
             return False
         return bool(self.program.constant(instruction.operands[0]) != ExecutionScope.SUBGROUP)
 
-    def progress(self, invocation: Invocation, segment: Segment) -> tuple[int, ...]:
-        """Sorts invocations by how far they have come: through calls, turns of loops, and then instructions."""
-        place: list[int] = []
-        for instruction in (*[call for call, _ in invocation.calls], segment.first):
-            for header, position in self._loops_around(instruction.parent):
-                place += position, invocation.turns.get(header, 0)
-            place.append(self._positions[instruction])
-        return tuple(place)
-
-    def _find_loops(self, block: Block) -> list[tuple[Block, int]]:
-        """The header of each, outermost first, and where it starts."""
-        loops = []
-        header = block.loop
-        while header and header.first:
-            loops.append((header, self._positions[header.first]))
-            header = header.construct and header.construct.loop
-        return loops[::-1]
-
     def _segment(self, first: Instruction) -> Segment:
         segment = self._segments.get(first)
         if segment is None:
             segment = self._segments[first] = Segment(first, lambda _: self._compile(first))
             segment.waits = _waits_at(first)
             if is_meeting(first):
-                segment.meeting = compile_meeting(self.program, first)
+                # One that cannot be run is refused only when an invocation gets there.
+                compiled = cache(lambda: compile_meeting(self.program, first))
+                segment.meeting = lambda active: compiled()(active)
         return segment
 
     def _compile(self, first: Instruction) -> Segment:
@@ -97,18 +79,27 @@ class Code:
 
     def _step(self, instruction: Instruction) -> Step | None:
         opcode, program = instruction.opcode, self.program
+        step = None
         if opcode in _COMPILERS and not is_meeting(instruction):
-            return _COMPILERS[opcode](program, instruction)
-        if can_evaluate(opcode) or opcode in _ON_POINTERS:
+            step = _COMPILERS[opcode](program, instruction)
+        elif can_evaluate(opcode) or opcode in _ON_POINTERS:
             return compile_pure(program, instruction)
-        if opcode in _WITHOUT_EFFECT or _waits_at(instruction) or is_non_semantic(instruction):
-            return None
-        if opcode == Op.DEMOTE_TO_HELPER_INVOCATION:
-            return _demotion(program)
-        if opcode == Op.IS_HELPER_INVOCATION_EXT:
-            result = program.slot(instruction)
-            return lambda registers: registers.__setitem__(result, int(registers[0].is_discarded))
-        raise program.refuse(instruction)
+        elif not (opcode in _WITHOUT_EFFECT or is_meeting(instruction) or is_non_semantic(instruction)):
+            raise program.refuse(instruction)
+        return self._relaxed(instruction, step) if program.floats.is_relaxed(instruction) else step
+
+    def _relaxed(self, instruction: Instruction, step: Step | None) -> Step:
+        result, cut = self.program.slot(instruction), self._cutter(instruction)
+
+        def cutting(registers: Registers) -> None:
+            if step:
+                step(registers)
+            registers[result] = cut(registers[result])
+
+        return cutting
+
+    def _cutter(self, value: Instruction) -> Operation:
+        return self.program.floats.cutter(value.type, self.program.taint(value))
 
     def _leave(self, instruction: Instruction) -> Leave:
         opcode, block = instruction.opcode, instruction.parent
@@ -120,10 +111,10 @@ class Code:
             return self._call(instruction)
         if opcode in (Op.RETURN, Op.RETURN_VALUE):
             return self._return(instruction)
-        if opcode in (Op.KILL, Op.TERMINATE_INVOCATION):
-            return _discard
+        if opcode in stages.ENDINGS:
+            return stages.ENDINGS[opcode](self.program, instruction)
         if opcode == Op.UNREACHABLE:
-            return lambda registers: registers[0].device.misbehave(instruction, "reaches OpUnreachable")
+            return lambda registers: registers[0].misbehave(instruction, "reaches OpUnreachable")
         raise self.program.refuse(instruction)
 
     def _edge(self, block: Block, successor: Block) -> Leave:
@@ -158,8 +149,10 @@ class Code:
         def leave(registers: Registers) -> Segment | None:
             value = registers[selector]
             if value < 0:
-                registers[0].device.misbehave(branch, UNDEFINED_BRANCH)
-                value = ~value ^ registers[0].device.inputs.takes_unlikely_branches
+                invocation = registers[0]
+                what = "branches on poison" if is_poison(value) else UNDEFINED_BRANCH
+                invocation.misbehave(branch, what, taint_of(value))
+                value = likely(value) ^ (invocation.device.inputs.takes_unlikely_branches and not invocation.is_excused)
             return cases.get(value, default)(registers)
 
         return leave
@@ -169,18 +162,22 @@ class Code:
         callee, frame = callee_of(call), (call, self._segment(call.next))
         enter = self._transfer(callee.parameters, call.operands[1:], self.start_of(callee))
         most_calls = len(self.program.module.functions)
+        cuts = [self._relaxed(each, None) for each in callee.parameters if self.program.floats.is_relaxed(each)]
 
         def leave(registers: Registers) -> Segment | None:
             registers[0].calls.append(frame)
             if len(registers[0].calls) >= most_calls:
                 raise self.program.refuse(call, "that recurses")
-            return enter(registers)
+            start = enter(registers)
+            for cut in cuts:
+                cut(registers)
+            return start
 
         return leave
 
     def _return(self, instruction: Instruction) -> Leave:
         value = self.program.slot(instruction.operands[0]) if instruction.operands else 0
-        slots = self.program.slots
+        slots, floats = self.program.slots, self.program.floats
 
         def leave(registers: Registers) -> Segment | None:
             calls: list[tuple[Instruction, Segment]] = registers[0].calls
@@ -188,7 +185,8 @@ class Code:
                 return None
             call, following = calls.pop()
             if value:
-                registers[slots[call]] = registers[value]
+                is_relaxed = floats.narrows and (floats.is_relaxed(call) or floats.is_relaxed(callee_of(call)))
+                registers[slots[call]] = self._cutter(call)(registers[value]) if is_relaxed else registers[value]
             return following
 
         return leave
@@ -210,23 +208,3 @@ def _counting_turns(header: Block, is_back_edge: bool, leave: Leave) -> Leave:
 
 def _go_to(target: Segment) -> Leave:
     return lambda _: target
-
-
-def _demotion(program: Program) -> Step:
-    variables = program.module.variables()
-    flags = [
-        program.constant(each)
-        for each in variables
-        if each.decoration(Decoration.BUILT_IN) == BuiltIn.HELPER_INVOCATION
-    ]
-
-    def step(registers: Registers) -> None:
-        _discard(registers)
-        for address in flags:
-            registers[address] = 1
-
-    return step
-
-
-def _discard(registers: Registers) -> None:
-    registers[0].is_discarded = True

@@ -1,24 +1,56 @@
-"""Steps for image instructions. An image or a sampler is a handle; all samplers behave alike, as `Inputs` says."""
+"""Steps for image instructions. An image or a sampler is a handle, and a sampled image is both in one number."""
 
 import math
 from collections.abc import Callable
 from typing import Any, Final
 
+from pellucid.execute.accesses import READS, WRITES, scope_demands
+from pellucid.execute.buffers import OFFSET_MASK, Write
+from pellucid.execute.descriptors import uniformity_check
 from pellucid.execute.program import BUFFER_SHIFT, Program, Registers, Step
-from pellucid.execute.state import Device
-from pellucid.execute.textures import CUBE_FACES, Image, ImageShape, Texel, cube_face, on_cube_face
-from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled
+from pellucid.execute.state import Deed, Event, Invocation, Use
+from pellucid.execute.textures import CUBE_FACES, Image, ImageShape, Sampler, Texel, cube_face, on_cube_face
+from pellucid.execute.undefined import is_defined, likely, scalars_of, spoiled, taint_of
+from pellucid.execute.verdict import WRONG_RESULT
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.floats import bits_to_float, float_to_bits
 from pellucid.semantics.values import mask_of, to_signed
 from pellucid.spirv.enums import Dim, ImageOperands
 from pellucid.spirv.opcodes import Op
 
-_SAMPLES: Final = range(Op.IMAGE_SAMPLE_IMPLICIT_LOD, Op.IMAGE_SAMPLE_PROJ_DREF_EXPLICIT_LOD + 1)
-IMPLICIT_LOD: Final = {*_SAMPLES[::2], Op.IMAGE_QUERY_LOD}
-_PROJECTIVE: Final = _SAMPLES[4:]
-_GATHERS: Final = (Op.IMAGE_GATHER, Op.IMAGE_DREF_GATHER)
-_COMPARING: Final = {*_SAMPLES[2:4], *_SAMPLES[6:], Op.IMAGE_DREF_GATHER}
+_IMPLICIT_SAMPLES: Final = {
+    Op.IMAGE_SAMPLE_IMPLICIT_LOD, Op.IMAGE_SAMPLE_DREF_IMPLICIT_LOD, Op.IMAGE_SAMPLE_PROJ_IMPLICIT_LOD,
+    Op.IMAGE_SAMPLE_PROJ_DREF_IMPLICIT_LOD,
+}  # fmt: skip
+_EXPLICIT_SAMPLES: Final = {
+    Op.IMAGE_SAMPLE_EXPLICIT_LOD, Op.IMAGE_SAMPLE_DREF_EXPLICIT_LOD, Op.IMAGE_SAMPLE_PROJ_EXPLICIT_LOD,
+    Op.IMAGE_SAMPLE_PROJ_DREF_EXPLICIT_LOD,
+}  # fmt: skip
+_PROJECTIVE: Final = {
+    Op.IMAGE_SAMPLE_PROJ_IMPLICIT_LOD, Op.IMAGE_SAMPLE_PROJ_EXPLICIT_LOD, Op.IMAGE_SAMPLE_PROJ_DREF_IMPLICIT_LOD,
+    Op.IMAGE_SAMPLE_PROJ_DREF_EXPLICIT_LOD,
+}  # fmt: skip
+_COMPARING: Final = {
+    Op.IMAGE_SAMPLE_DREF_IMPLICIT_LOD, Op.IMAGE_SAMPLE_DREF_EXPLICIT_LOD, Op.IMAGE_SAMPLE_PROJ_DREF_IMPLICIT_LOD,
+    Op.IMAGE_SAMPLE_PROJ_DREF_EXPLICIT_LOD, Op.IMAGE_DREF_GATHER,
+}  # fmt: skip
+_GATHERS: Final = {Op.IMAGE_GATHER, Op.IMAGE_DREF_GATHER}
+_SAMPLING: Final = _IMPLICIT_SAMPLES | _EXPLICIT_SAMPLES | _GATHERS
+# Each of these is the other instruction, and also tells whether the texels are resident.
+_SPARSE: Final = {
+    Op.IMAGE_SPARSE_SAMPLE_IMPLICIT_LOD: Op.IMAGE_SAMPLE_IMPLICIT_LOD,
+    Op.IMAGE_SPARSE_SAMPLE_EXPLICIT_LOD: Op.IMAGE_SAMPLE_EXPLICIT_LOD,
+    Op.IMAGE_SPARSE_SAMPLE_DREF_IMPLICIT_LOD: Op.IMAGE_SAMPLE_DREF_IMPLICIT_LOD,
+    Op.IMAGE_SPARSE_SAMPLE_DREF_EXPLICIT_LOD: Op.IMAGE_SAMPLE_DREF_EXPLICIT_LOD,
+    Op.IMAGE_SPARSE_GATHER: Op.IMAGE_GATHER,
+    Op.IMAGE_SPARSE_DREF_GATHER: Op.IMAGE_DREF_GATHER,
+    Op.IMAGE_SPARSE_FETCH: Op.IMAGE_FETCH,
+    Op.IMAGE_SPARSE_READ: Op.IMAGE_READ,
+}
+_SPARSE_IMPLICIT: Final = {sparse for sparse, plain in _SPARSE.items() if plain in _IMPLICIT_SAMPLES}
+IMPLICIT_LOD: Final = {*_IMPLICIT_SAMPLES, *_SPARSE_IMPLICIT, Op.IMAGE_QUERY_LOD}
+_VISIBILITY: Final = ImageOperands.MAKE_TEXEL_AVAILABLE | ImageOperands.MAKE_TEXEL_VISIBLE
+_DIMENSIONS: Final = (Dim.DIM_1D, Dim.DIM_2D, Dim.DIM_3D, Dim.CUBE, Dim.RECT, Dim.BUFFER, Dim.SUBPASS_DATA)
 _OPERAND_COUNTS: Final = {
     ImageOperands.BIAS: 1, ImageOperands.LOD: 1, ImageOperands.GRAD: 2, ImageOperands.CONST_OFFSET: 1,
     ImageOperands.OFFSET: 1, ImageOperands.CONST_OFFSETS: 1, ImageOperands.SAMPLE: 1, ImageOperands.MIN_LOD: 1,
@@ -26,25 +58,65 @@ _OPERAND_COUNTS: Final = {
 _GATHER_ORDER: Final = (1, 3, 2, 0)  # Among the four texels of a footprint.
 
 
+class Handle:
+    """The operand by which an instruction reaches an image."""
+
+    def __init__(self, program: Program, instruction: Instruction, action: str, demands: int = 0) -> None:
+        self.slot = program.slot(instruction.operands[0])
+        self._program = program
+        self._instruction = instruction
+        self._action = action
+        self._demands = demands
+        self._check_uniformity = uniformity_check(program, instruction, instruction.operands[0])
+
+    def image(self, invocation: Invocation, handle: int) -> Image | None:
+        """None too where a binding is declared with several types, as bindless arrays are, and holds another."""
+        if handle <= 0:
+            invocation.misbehave(self._instruction, "uses an undefined image", taint_of(handle))
+            return None
+        handle &= OFFSET_MASK
+        binding, image_type = self._program.resources[handle - 1]
+        if self._instruction.opcode != Op.IMAGE_TEXEL_POINTER:
+            invocation.use(Use(binding, self._action, self._demands), self._instruction)
+            if handle in self._program.in_arrays:
+                self._check_uniformity(invocation, handle)
+        image = invocation.device.image(handle)
+        return image if image.shape.fits(ImageShape.of(image_type)) else None
+
+    def sampler(self, invocation: Invocation, handle: int) -> Sampler:
+        own, separate = handle & OFFSET_MASK, handle >> BUFFER_SHIFT
+        image, sampler = (self._program.resources[number - 1][0] for number in (own, separate or own))
+        invocation.note(Deed(WRONG_RESULT, f"samples image {image} with sampler {sampler}"), self._instruction)
+        if separate in self._program.in_arrays:
+            self._check_uniformity(invocation, separate)
+        return invocation.device.inputs.sampler(sampler)
+
+
 class Access:
     """The operands of an instruction that reaches texels. `fixed` counts those before the optional ones."""
 
     def __init__(self, program: Program, instruction: Instruction, fixed: int) -> None:
-        operands = instruction.operands
+        operands, opcode = instruction.operands, _SPARSE.get(instruction.opcode, instruction.opcode)
         self.program = program
-        self.result_type = instruction.type
-        self.handle = program.slot(operands[0])
+        self.instruction = instruction
+        self.taint = program.taint(instruction)
+        self.is_sparse = instruction.opcode in _SPARSE
+        self.result_type = instruction.type.members[1] if self.is_sparse else instruction.type
         self.coordinate = operands[1]
         self.extra = operands[2] if fixed > 2 else operands[1]  # The reference, component, texel or sample.
         image_type = operands[0].type
         self.shape = ImageShape.of(image_type.element if image_type.is_pointer else image_type)
         mask, rest = (operands[fixed].number, operands[fixed + 1 :]) if len(operands) > fixed else (0, [])
-        if self.shape.scalar.width > 32 or self.shape.dim > Dim.SUBPASS_DATA:
+        if self.shape.dim not in _DIMENSIONS:
             raise program.refuse(instruction, "on this kind of image")
         self.optional: dict[int, list[Instruction]] = {}
         for kind, count in _OPERAND_COUNTS.items():
             if mask & kind:
                 self.optional[kind], rest = rest[:count], rest[count:]
+        demands = mask & (_VISIBILITY | ImageOperands.NON_PRIVATE_TEXEL)
+        demands |= scope_demands(program, rest[0]) if mask & _VISIBILITY else 0
+        self.handle = Handle(program, instruction, WRITES if opcode == Op.IMAGE_WRITE else READS, demands)
+        self._is_volatile = bool(mask & ImageOperands.VOLATILE_TEXEL)
         if mask & ImageOperands.OFFSETS:
             self.optional[ImageOperands.CONST_OFFSETS] = rest[-1:]
         if instruction.opcode == Op.IMAGE_TEXEL_POINTER and self.shape.is_multisampled:
@@ -53,13 +125,24 @@ class Access:
         self._used = [program.slot(each) for each in used]
         # Components past those that the image needs may be anything.
         needed = self.shape.axes + self.shape.has_layers
-        if instruction.opcode in _SAMPLES or instruction.opcode in _GATHERS:
-            needed += (self.shape.dim == Dim.CUBE and self.shape.is_arrayed) + (instruction.opcode in _PROJECTIVE)
+        if opcode in _SAMPLING:
+            needed += (self.shape.dim == Dim.CUBE and self.shape.is_arrayed) + (opcode in _PROJECTIVE)
         self.needed = needed
 
-    def is_defined(self, registers: Registers) -> bool:
+    def used(self, registers: Registers) -> list[Any]:
+        """The values that decide which texels are reached."""
         coordinate, *others = (registers[slot] for slot in self._used)
-        return is_defined([list(scalars_of(coordinate))[: self.needed], *others])
+        return [list(scalars_of(coordinate))[: self.needed], *others]
+
+    def races(self, invocation: Invocation, image: Image, index: int, action: str) -> bool:
+        """Notes an access to a storage image, and says whether its value has to count as undefined."""
+        if image.shadow is None:
+            return False
+        is_volatile = self._is_volatile or invocation.registers[self.handle.slot] in self.program.volatile_images
+        if is_volatile:
+            what = f"{action} {image.shadow.name} at texel {index} as volatile"
+            invocation.announce(Event(what, [], self.instruction, concerns_memory=True))
+        return invocation.races(image.shadow, index, self.instruction, action == WRITES, is_volatile)
 
     def numbers(self, registers: Registers, operand: Instruction) -> list[Any]:
         return _numbers(registers[self.program.slots[operand]], operand.type)
@@ -86,11 +169,13 @@ class Access:
             position = [at + own for at, own in zip(position, pixel_of(registers[0].index))]
         level, sample = self.option(registers, ImageOperands.LOD), self.option(registers, ImageOperands.SAMPLE)
         index = image.index_of(position, coordinate[axes] if self.shape.has_layers else 0, level, sample)
-        return level, index if self.is_defined(registers) else None
+        return level, index if is_defined(self.used(registers)) else None
 
     def result(self, texel: Texel) -> Any:
-        lanes = [_resize(bits, self.result_type, 32, self.result_type.width) for bits in texel]
-        return lanes[: self.result_type.count] if self.result_type.is_vector else lanes[0]
+        lanes = [_resize(bits, self.result_type, self.shape.width, self.result_type.width) for bits in texel]
+        value = lanes[: self.result_type.count] if self.result_type.is_vector else lanes[0]
+        # One texel in four is not resident, as its contents decide.
+        return [texel[0] if texel[0] < 0 else int(texel[0] % 4 == 3), value] if self.is_sparse else value
 
 
 def pixel_of(index: int) -> tuple[int, int]:
@@ -115,29 +200,40 @@ def _resize(bits: int, scalar: Type, width: int, new_width: int) -> int:
     return (to_signed(bits, width) if scalar.signed else bits) & mask_of(new_width)
 
 
-def _image(registers: Registers, handle: int) -> Image | None:
-    """None too where a binding is declared with several types, as bindless arrays are, and holds another."""
-    if handle <= 0:
-        return None
-    device: Device = registers[0].device
-    image = device.image(handle)
-    return image if image.shape.fits(ImageShape.of(device.program.resources[handle - 1][1])) else None
+def _combine(program: Program, instruction: Instruction) -> Step:
+    result, image, sampler = map(program.slot, [instruction, *instruction.operands])
+
+    def step(registers: Registers) -> None:
+        worst = min(registers[image], registers[sampler])
+        registers[result] = worst if worst <= 0 else registers[image] | registers[sampler] << BUFFER_SHIFT
+
+    return step
 
 
-def _same_handle(program: Program, instruction: Instruction) -> Step:
-    result, image = program.slot(instruction), program.slot(instruction.operands[0])
-    return lambda registers: registers.__setitem__(result, registers[image])
+def _separate(program: Program, instruction: Instruction) -> Step:
+    result, both = program.slot(instruction), program.slot(instruction.operands[0])
+    return lambda registers: registers.__setitem__(result, min(registers[both], registers[both] & OFFSET_MASK))
+
+
+def _is_resident(program: Program, instruction: Instruction) -> Step:
+    result, code = program.slot(instruction), program.slot(instruction.operands[0])
+
+    def step(registers: Registers) -> None:
+        registers[result] = ~taint_of(registers[code]) if registers[code] < 0 else int(not registers[code])
+
+    return step
 
 
 def _read(program: Program, instruction: Instruction) -> Step:
     result, access = program.slot(instruction), Access(program, instruction, 2)
 
     def step(registers: Registers) -> None:
-        texel = [UNDEFINED] * 4
-        if image := _image(registers, registers[access.handle]):
+        invocation, texel = registers[0], None
+        if image := access.handle.image(invocation, registers[access.handle.slot]):
             level, index = access.find_texel(registers, image)
-            texel = texel if index is None else image.levels[level][index]
-        registers[result] = access.result(texel)
+            if index is not None and not access.races(invocation, image, index, READS):
+                texel = image.texel(index, level)
+        registers[result] = access.result(texel or [~(taint_of(access.used(registers)) or access.taint)] * 4)
 
     return step
 
@@ -147,12 +243,20 @@ def _write(program: Program, instruction: Instruction) -> Step:
     value, value_type = program.slot(access.extra), access.extra.type
 
     def step(registers: Registers) -> None:
-        image = _image(registers, registers[access.handle])
-        if image is None or not access.is_defined(registers):
-            registers[0].device.misbehave(instruction, "writes to an undefined texel")
-        elif (index := access.find_texel(registers, image)[1]) is not None and not registers[0].is_discarded:
-            texel = [_resize(bits, value_type, value_type.width, 32) for bits in scalars_of(registers[value])]
-            image.write(index, texel + image.levels[0][index][len(texel) :])
+        invocation = registers[0]
+        if invocation.is_discarded:
+            return
+        image = access.handle.image(invocation, registers[access.handle.slot])
+        if image is None or not is_defined(access.used(registers)):
+            invocation.misbehave(instruction, "writes to an undefined texel", taint_of(access.used(registers)))
+        elif (index := access.find_texel(registers, image)[1]) is None:
+            image.dropped += 1
+        else:
+            width, old = access.shape.width, image.texel(index)
+            texel = [_resize(bits, value_type, value_type.width, width) for bits in scalars_of(registers[value])]
+            if (access.races(invocation, image, index, WRITES) and texel != old[: len(texel)]) or invocation.taint:
+                texel = spoiled(texel, invocation.taint or access.taint)
+            image.write(index, texel + old[len(texel) :], Write(value_type, instruction, invocation.number))
 
     return step
 
@@ -163,22 +267,24 @@ def _texel_pointer(program: Program, instruction: Instruction) -> Step:
     result, access = program.slot(instruction), Access(program, instruction, 3)
 
     def step(registers: Registers) -> None:
-        handle = registers[registers[access.handle]] if registers[access.handle] > 0 else UNDEFINED
-        image = _image(registers, handle)
+        address = registers[access.handle.slot]
+        handle = registers[address] if address > 0 else address
+        image = access.handle.image(registers[0], handle)
         index = access.find_texel(registers, image)[1] if image else None
-        registers[result] = UNDEFINED if index is None else handle << BUFFER_SHIFT | index
+        registers[result] = ~access.taint if index is None else handle << BUFFER_SHIFT | index
 
     return step
 
 
 def _query(program: Program, instruction: Instruction) -> Step:
     result, slots = program.slot(instruction), [program.slot(operand) for operand in instruction.operands]
+    handle = Handle(program, instruction, "measures")
 
     def step(registers: Registers) -> None:
-        handle, level = registers[slots[0]], registers[slots[1]] if len(slots) > 1 else 0
-        image = _image(registers, handle)
-        if image is None or not 0 <= level < len(image.levels):
-            answer = [UNDEFINED] * 4
+        level = registers[slots[1]] if len(slots) > 1 else 0
+        image = handle.image(registers[0], registers[handle.slot])
+        if image is None or level < 0 or (level >= len(image.levels) and not image.is_boundless):
+            answer = [~(taint_of(level) or program.taint(instruction))] * 4
         elif instruction.opcode in (Op.IMAGE_QUERY_LEVELS, Op.IMAGE_QUERY_SAMPLES):
             answer = [len(image.levels) if instruction.opcode == Op.IMAGE_QUERY_LEVELS else image.samples]
         else:
@@ -192,33 +298,35 @@ class Sampling:
     """An instruction that samples, gathers, or asks for the level of detail."""
 
     def __init__(self, program: Program, instruction: Instruction) -> None:
-        self.opcode = opcode = instruction.opcode
+        self.opcode = opcode = _SPARSE.get(instruction.opcode, instruction.opcode)
+        self.sampler = Sampler()  # That of the sample in hand.
         self.result = program.slot(instruction)
         self.access = Access(program, instruction, 3 if opcode in _COMPARING or opcode in _GATHERS else 2)
 
     def __call__(self, registers: Registers, *derivatives: Any) -> None:
         """`derivatives` are those of the coordinate across and down, where the level of detail is implicit."""
         access = self.access
-        image = _image(registers, registers[access.handle])
+        image = access.handle.image(registers[0], registers[access.handle.slot])
         if image is None:
-            registers[self.result] = access.result([UNDEFINED] * 4)
+            registers[self.result] = access.result([~access.taint] * 4)
             return
+        self.sampler = access.handle.sampler(registers[0], registers[access.handle.slot])
         coordinate = access.numbers(registers, access.coordinate)
         position, layer = self._locate(image, coordinate, coordinate)
         if self.opcode in _GATHERS:
             texel = self._gather(registers, image, position, layer)
         else:
-            detail = self._detail(registers, image, coordinate, derivatives)
+            detail = self._detail(registers, image, coordinate, derivatives) + self.sampler.bias
             level = min(max(detail, access.option(registers, ImageOperands.MIN_LOD), 0.0), len(image.levels) - 1)
             if self.opcode == Op.IMAGE_QUERY_LOD:
                 texel = [float_to_bits(level, 32), float_to_bits(detail, 32)]
             else:
                 texel = self._filter(registers, image, position, layer, level)
-        used = [list(scalars_of(each))[: access.needed] for each in derivatives]
+        used = access.used(registers) + [list(scalars_of(each))[: access.needed] for each in derivatives]
         if self.opcode in _COMPARING:
             used.append(registers[access.program.slots[access.extra]])
         registers[self.result] = access.result(
-            texel if is_defined(used) and access.is_defined(registers) else spoiled(texel)
+            texel if is_defined(used) else spoiled(texel, taint_of(used) or access.taint)
         )
 
     def _locate(self, image: Image, coordinate: list[float], centre: list[float]) -> tuple[list[float], int]:
@@ -263,7 +371,7 @@ class Sampling:
         offset: list[int] | None = None,
     ) -> list[tuple[float, Texel]]:
         access = self.access
-        clamps = registers[0].device.inputs.clamps_to_edge or image.shape.dim == Dim.CUBE
+        clamps = self.sampler.clamps or image.shape.dim == Dim.CUBE
         found = image.footprint(
             position, offset or access.offset(registers), layer, level, is_linear=is_linear, clamps=clamps
         )
@@ -272,10 +380,9 @@ class Sampling:
         reference = access.numbers(registers, access.extra)[0] / self._divisor(
             access.numbers(registers, access.coordinate)
         )
-        return [
-            (weight, [float_to_bits(float(reference <= bits_to_float(likely(texel[0]), 32)), 32)])
-            for weight, texel in found
-        ]
+        depths = [(weight, bits_to_float(likely(texel[0]), 32)) for weight, texel in found]
+        greater = self.sampler.compares_greater
+        return [(weight, [float_to_bits(float((reference > depth) == greater), 32)]) for weight, depth in depths]
 
     def _gather(self, registers: Registers, image: Image, position: list[float], layer: int) -> Texel:
         component = 0 if self.opcode in _COMPARING else self.access.numbers(registers, self.access.extra)[0] & 3
@@ -286,7 +393,7 @@ class Sampling:
         return [texels[index][1][component] for index in _GATHER_ORDER]
 
     def _filter(self, registers: Registers, image: Image, position: list[float], layer: int, level: float) -> Texel:
-        if not (registers[0].device.inputs.filters_linearly and image.shape.scalar.is_float):
+        if not (self.sampler.is_linear and image.shape.scalar.is_float):
             return self._texels(registers, image, position, layer, math.ceil(level + 0.5) - 1, is_linear=False)[0][1]
         low = math.floor(level)
         weighted = [
@@ -305,9 +412,11 @@ class Sampling:
 COMPILERS: Final[dict[int, Callable[[Program, Instruction], Step]]] = {
     Op.IMAGE_WRITE: _write,
     Op.IMAGE_TEXEL_POINTER: _texel_pointer,
-    **dict.fromkeys([Op.SAMPLED_IMAGE, Op.IMAGE], _same_handle),
-    **dict.fromkeys([Op.IMAGE_FETCH, Op.IMAGE_READ], _read),
-    **dict.fromkeys([*_SAMPLES[1::2], *_GATHERS], Sampling),
+    Op.SAMPLED_IMAGE: _combine,
+    Op.IMAGE: _separate,
+    Op.IMAGE_SPARSE_TEXELS_RESIDENT: _is_resident,
+    **dict.fromkeys([*_SPARSE, *_SAMPLING], Sampling),
+    **dict.fromkeys([Op.IMAGE_FETCH, Op.IMAGE_READ, Op.IMAGE_SPARSE_FETCH, Op.IMAGE_SPARSE_READ], _read),
     **dict.fromkeys(
         [Op.IMAGE_QUERY_SIZE, Op.IMAGE_QUERY_SIZE_LOD, Op.IMAGE_QUERY_LEVELS, Op.IMAGE_QUERY_SAMPLES], _query
     ),

@@ -6,8 +6,8 @@ from random import Random
 from typing import Final
 
 from pellucid.execute.buffers import byte_size, member_place, scalar_places, stride_of
-from pellucid.execute.program import ADDRESSED, BUFFER_SHIFT, Binding, Program
-from pellucid.execute.textures import Image, seeded_image
+from pellucid.execute.program import ADDRESSED, BUFFER_SHIFT, DEFAULT_SUBGROUP_SIZE, Binding, Program
+from pellucid.execute.textures import Image, Sampler, seeded_image
 from pellucid.ir.nodes import Type
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.opcodes import Op
@@ -27,10 +27,14 @@ class Inputs:
     seed: int = 1
     buffers: dict[Binding, bytes] = field(default_factory=dict)
     images: dict[Binding, Image] = field(default_factory=dict)
+    samplers: dict[Binding, Sampler] = field(default_factory=dict)
     groups: tuple[int, int, int] = (1, 1, 1)
-    subgroup_size: int = 32
-    filters_linearly: bool = True
-    clamps_to_edge: bool = False
+    origin: tuple[int, int, int] = (0, 0, 0)  # The first workgroup, or the first tile of pixels or rays.
+    subgroup_size: int = DEFAULT_SUBGROUP_SIZE
+    filters_linearly: bool | None = None  # For every sampler, if given.
+    clamps_to_edge: bool | None = None
+    varies_state: bool = False  # Whether samplers differ, and built-ins such as the instance are other than zero.
+    is_boundless: bool = False  # Whether buffers and images go on past their ends.
     takes_unlikely_branches: bool = False  # On an undefined value.
     step_limit: int = DEFAULT_STEP_LIMIT
     pointees: dict[int, tuple[Program, Type]] = field(default_factory=dict)  # Of the addresses that were made up.
@@ -49,6 +53,19 @@ class Inputs:
         if binding not in self.images:
             self.images[binding] = seeded_image(self.random(*binding), image_type)
         return self.images[binding]
+
+    def sampler(self, binding: Binding) -> Sampler:
+        if binding not in self.samplers:
+            sampler, chance = Sampler(), self.random("sampler", *binding).random
+            if self.varies_state:
+                sampler = Sampler(chance() < 0.75, chance() < 0.5, 0.1 + 0.8 * chance(), chance() < 0.5)
+            given = {"is_linear": self.filters_linearly, "clamps": self.clamps_to_edge}
+            self.samplers[binding] = sampler._replace(**{name: on for name, on in given.items() if on is not None})
+        return self.samplers[binding]
+
+    def port(self, site: tuple[str, int, int], owner: object, scalar: Type) -> int:
+        """A scalar from another stage. The site is its name, vertex and component, and `owner` is who gets it."""
+        return self.scalar(self.random(site, owner), scalar)
 
     def scalar(self, generator: Random, scalar: Type) -> int:
         """A modest value: floats stay finite through most arithmetic, and integers can be indices or counts."""

@@ -1,131 +1,142 @@
-"""The inputs and outputs of a stage: built-ins, and the variables that have a location."""
+"""A stage as the pipeline runs it: how many invocations there are, what they get, and what they hand on."""
 
-from collections.abc import Iterator
 from math import prod
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from pellucid.execute.images import pixel_of
 from pellucid.execute.inputs import Inputs
+from pellucid.execute.ports import Port, ports_of, read_row
 from pellucid.execute.program import CannotRunError, Program
-from pellucid.execute.state import Invocation, Output
-from pellucid.ir.nodes import Type
+from pellucid.execute.state import WHOLE_TEAM, Invocation
 from pellucid.semantics.conversions import split_bits
 from pellucid.semantics.floats import float_to_bits
+from pellucid.semantics.values import mask_of
 from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass
-from pellucid.spirv.grammar import enumerant_name
 from pellucid.spirv.opcodes import Op
 
-DRAWN: Final = 16  # Vertices or fragments.
+Triple = tuple[int, int, int]
+
+DRAWN: Final = 16  # Vertices, fragments or rays.
 MOST_INVOCATIONS: Final = 4096  # In a workgroup.
-_ZERO: Final = [
-    BuiltIn.INSTANCE_INDEX, BuiltIn.INSTANCE_ID, BuiltIn.BASE_VERTEX, BuiltIn.BASE_INSTANCE, BuiltIn.DRAW_INDEX,
-    BuiltIn.VIEW_INDEX, BuiltIn.DEVICE_INDEX, BuiltIn.PRIMITIVE_ID, BuiltIn.LAYER, BuiltIn.VIEWPORT_INDEX,
-    BuiltIn.SAMPLE_ID, BuiltIn.HELPER_INVOCATION,
-]  # fmt: skip
-
-
-class Scalar(NamedTuple):
-    """One scalar of an interface variable. `built_in` is -1 where it has a location."""
-
-    is_flat: bool
-    address: int
-    type: Type
-    built_in: int
-    location: int
-    component: int
-    blend_source: int
+_PRIMITIVES: Final = 4  # That a geometry shader gets.
+_TASKS: Final = (ExecutionModel.TASK_EXT, ExecutionModel.TASK_NV)
+_DISPATCHED: Final = (ExecutionModel.GL_COMPUTE, ExecutionModel.MESH_EXT, ExecutionModel.MESH_NV, *_TASKS)
+_ON_PATCHES: Final = (ExecutionModel.TESSELLATION_CONTROL, ExecutionModel.TESSELLATION_EVALUATION)
+_HANDED_BACK: Final = (StorageClass.INCOMING_RAY_PAYLOAD_KHR, StorageClass.INCOMING_CALLABLE_DATA_KHR)
+# The same for a whole draw, and zero unless the state varies.
+_OF_THE_DRAW: Final = {
+    BuiltIn.BASE_VERTEX, BuiltIn.BASE_INSTANCE, BuiltIn.DRAW_INDEX, BuiltIn.VIEW_INDEX, BuiltIn.DEVICE_INDEX
+}  # fmt: skip
+_USUALLY_ZERO: Final = {
+    *_OF_THE_DRAW, BuiltIn.INSTANCE_INDEX, BuiltIn.INSTANCE_ID, BuiltIn.PRIMITIVE_ID, BuiltIn.LAYER,
+    BuiltIn.VIEWPORT_INDEX, BuiltIn.SAMPLE_ID,
+}  # fmt: skip
 
 
 class Stage:
     def __init__(self, program: Program, inputs: Inputs) -> None:
         self._program = program
         self._inputs = inputs
-        model = program.entry.model
-        if model == ExecutionModel.GL_COMPUTE:
-            self._shape = _workgroup_shape(program)
-        elif model in (ExecutionModel.VERTEX, ExecutionModel.FRAGMENT):
-            self._shape = [DRAWN, 1, 1]
-        else:
-            name = enumerant_name("ExecutionModel", model)
-            raise CannotRunError(f"cannot run a {name} shader", advice="Compute, vertex and fragment shaders run.")
-        self.size = prod(self._shape)
+        self._model = model = program.entry.model
+        self._modes = {
+            mode.operands[1].number: [program.constant(each) for each in mode.operands[2:]]
+            for mode in program.module.modes
+            if mode.operands[0] is program.entry.function
+        }
+        if model == ExecutionModel.KERNEL:
+            raise CannotRunError("cannot run an OpenCL kernel", advice="Every stage of Vulkan runs.")
+        self.groups = inputs.groups if model in _DISPATCHED else (1, 1, 1)
+        self._copies = self._modes.get(ExecutionMode.INVOCATIONS, [1])[0]
+        self._shape = self._workgroup_shape() if model in _DISPATCHED else [self._count(), 1, 1]
+        self.size: int = prod(self._shape)
         if not 0 < self.size <= MOST_INVOCATIONS:
             raise CannotRunError(
                 f"cannot run a workgroup of {self.size:,} invocations; {MOST_INVOCATIONS:,} is the most"
             )
-        self._input_scalars = list(self._scalars(StorageClass.INPUT))
-        self._output_scalars = list(self._scalars(StorageClass.OUTPUT))
+        payload = ports_of(program, StorageClass.TASK_PAYLOAD_WORKGROUP_EXT)
+        self._handed_back = [port for storage in _HANDED_BACK for port in ports_of(program, storage)]
+        self.input_ports = ports_of(program, StorageClass.INPUT) + self._handed_back
+        if model != ExecutionModel.INTERSECTION_KHR:
+            self.input_ports += ports_of(program, StorageClass.HIT_ATTRIBUTE_KHR)
+        self.team_ports = [] if model in _TASKS else payload
+        self.output_ports = ports_of(program, StorageClass.OUTPUT) + (payload if model in _TASKS else self._handed_back)
 
-    def fill_inputs(self, invocation: Invocation, group: tuple[int, int, int]) -> None:
-        built_ins = self._built_ins(invocation.index, group)
-        is_fragment = self._program.entry.model == ExecutionModel.FRAGMENT
-        for scalar in self._input_scalars:
-            if scalar.built_in in built_ins:
-                value = built_ins[scalar.built_in]
-                number = value[scalar.component % len(value)] if isinstance(value, list) else value
-                bits = float_to_bits(number, scalar.type.width) if scalar.type.is_float else number
-            else:
-                # A quad lies in one primitive, and only floats are interpolated.
-                is_flat = is_fragment and (scalar.is_flat or not scalar.type.is_float)
-                owner = invocation.index & ~3 if is_flat else invocation.index
-                generator = self._inputs.random(scalar.built_in, scalar.location, scalar.component, owner)
-                bits = self._inputs.scalar(generator, scalar.type)
-            invocation.registers[scalar.address] = bits
+    def start(self, invocations: list[Invocation], group: Triple) -> None:
+        for port in self.team_ports:
+            port.write(invocations[0], self._seeded(port, 0))
+        for invocation in invocations:
+            built_ins = self._built_ins(invocation.index, group) if self.input_ports else {}
+            for port in self.input_ports:
+                if port.built_in in built_ins:
+                    value = built_ins[port.built_in]
+                    number = value[port.component % len(value)] if isinstance(value, list) else value
+                    width = port.type.width
+                    bits = float_to_bits(number, width) if port.type.is_float else int(number) & mask_of(width)
+                else:
+                    bits = self._seeded(port, invocation.index)
+                invocation.registers[port.address] = bits
 
-    def outputs(self, invocation: Invocation) -> dict[str, Output]:
-        found: dict[str, Output] = {}
-        for scalar in self._output_scalars:
-            name = f"location {scalar.location}" if scalar.built_in < 0 else enumerant_name("BuiltIn", scalar.built_in)
-            if scalar.blend_source > 0:
-                name += ", index 1"
-            found.setdefault(name, {})[scalar.component] = invocation.registers[scalar.address], scalar.type
-        return found
+    def finish(self, invocations: list[Invocation]) -> None:
+        """A geometry shader has handed on its vertices already."""
+        device = invocations[0].device
+        if self._model in _TASKS or StorageClass.OUTPUT in self._program.shared_storage:
+            by_vertex: dict[int, list[Port]] = {}
+            for port in self.output_ports:
+                by_vertex.setdefault(port.vertex, []).append(port)
+            for ports in by_vertex.values():
+                device.add_output(WHOLE_TEAM, read_row(ports, invocations[0]))
+        elif self._model not in (ExecutionModel.GL_COMPUTE, ExecutionModel.GEOMETRY):
+            for each in invocations:
+                device.add_output(each.number, None if each.is_discarded else read_row(self.output_ports, each))
+                ports = self._handed_back
+                if ports and all(port.read(each) == self._seeded(port, each.index) for port in ports):
+                    device.untouched.add((each.number, ports[0].name))
 
-    def _scalars(self, storage: int) -> Iterator[Scalar]:
-        for variable in self._program.entry.interface:
-            if variable.opcode != Op.VARIABLE or variable.type.storage != storage:
-                continue
-            pointee, address = variable.type.element, self._program.constant(variable)
-            location = max(variable.decoration(Decoration.LOCATION), 0)
-            source = variable.decoration(Decoration.INDEX)
-            parts = [(variable, -1, pointee)]
-            if pointee.opcode == Op.TYPE_STRUCT:
-                parts = [(pointee, index, member) for index, member in enumerate(pointee.members)]
-            for owner, member, part in parts:
-                built_in = owner.decoration(Decoration.BUILT_IN, member)
-                if owner.annotation(Decoration.LOCATION, member):
-                    location = owner.decoration(Decoration.LOCATION, member)
-                first = max(owner.decoration(Decoration.COMPONENT, member), 0)
-                is_flat = variable.has(Decoration.FLAT) or owner.annotation(Decoration.FLAT, member) is not None
-                for row in [list(self._program.leaf_types(part))] if built_in >= 0 else self._rows(part):
-                    for component, leaf in enumerate(row, first):
-                        place = location if built_in < 0 else -1
-                        yield Scalar(is_flat, address, leaf, built_in, place, component, source)
-                        address += 1
-                    location += 2 if len(row) > 2 and row[0].width == 64 else 1
+    def _seeded(self, port: Port, index: int) -> int:
+        """`index` is that of the invocation."""
+        if port.built_in in _USUALLY_ZERO and not self._inputs.varies_state:
+            return 0
+        if port.built_in in _OF_THE_DRAW or (self._model in _ON_PATCHES and port.built_in != BuiltIn.TESS_COORD):
+            index = 0
+        elif self._model == ExecutionModel.GEOMETRY:
+            index //= self._copies
+        elif self._model == ExecutionModel.FRAGMENT and (port.is_flat or not port.type.is_float):
+            index &= ~3  # A quad lies in one primitive, and only floats are interpolated.
+        return self._inputs.port((port.name, port.vertex, port.component), index, port.type)
 
-    def _rows(self, value_type: Type) -> Iterator[list[Type]]:
-        """The scalars of each location that a value takes."""
-        if value_type.is_aggregate or value_type.opcode == Op.TYPE_MATRIX:
-            for member in self._program.members_of(value_type):
-                yield from self._rows(member)
-        else:
-            yield list(self._program.leaf_types(value_type))
+    def _count(self) -> int:
+        if self._model == ExecutionModel.TESSELLATION_CONTROL:
+            return int(self._modes.get(ExecutionMode.OUTPUT_VERTICES, [_PRIMITIVES])[0])
+        return _PRIMITIVES * self._copies if self._model == ExecutionModel.GEOMETRY else DRAWN
 
-    def _built_ins(self, index: int, group: tuple[int, int, int]) -> dict[int, Any]:
+    def _workgroup_shape(self) -> list[int]:
+        for item in self._program.module.globals:
+            if item.opcode != Op.VARIABLE and item.decoration(Decoration.BUILT_IN) == BuiltIn.WORKGROUP_SIZE:
+                return list(self._program.constant(item))
+        if shape := self._modes.get(ExecutionMode.LOCAL_SIZE) or self._modes.get(ExecutionMode.LOCAL_SIZE_ID):
+            return shape
+        raise CannotRunError("the entry point has no workgroup size")
+
+    def _built_ins(self, index: int, group: Triple) -> dict[int, Any]:
         """Those that are left out get seeded values."""
         width, height, _ = self._shape
-        local = [index % width, index // width % height, index // (width * height)]
-        subgroup_size = self._inputs.subgroup_size
+        place = index
+        if ExecutionMode.DERIVATIVE_GROUP_QUADS_KHR in self._modes:
+            row, column = divmod(index >> 2, max(width // 2, 1))
+            place = (2 * row + (index >> 1 & 1)) * width + 2 * column + (index & 1)
+        local = [place % width, place // width % height, place // (width * height)]
+        origin, subgroup_size = self._inputs.origin, self._inputs.subgroup_size
+        here = [start + at for start, at in zip(origin, group)]
+        pixel = [4 * start + at for start, at in zip(origin, pixel_of(index))]
         subgroup, lane = divmod(index, subgroup_size)
         below, everyone = (1 << lane) - 1, (1 << subgroup_size) - 1
-        return dict.fromkeys(_ZERO, 0) | {
-            BuiltIn.LOCAL_INVOCATION_INDEX: index,
+        return {
+            BuiltIn.LOCAL_INVOCATION_INDEX: place,
             BuiltIn.LOCAL_INVOCATION_ID: local,
-            BuiltIn.GLOBAL_INVOCATION_ID: [at * size + own for at, size, own in zip(group, self._shape, local)],
-            BuiltIn.WORKGROUP_ID: list(group),
+            BuiltIn.GLOBAL_INVOCATION_ID: [at * size + own for at, size, own in zip(here, self._shape, local)],
+            BuiltIn.WORKGROUP_ID: here,
             BuiltIn.WORKGROUP_SIZE: self._shape,
-            BuiltIn.NUM_WORKGROUPS: list(self._inputs.groups),
+            BuiltIn.NUM_WORKGROUPS: [2 * start + count for start, count in zip(origin, self.groups)],
             BuiltIn.SUBGROUP_SIZE: subgroup_size,
             BuiltIn.NUM_SUBGROUPS: -(-self.size // subgroup_size),
             BuiltIn.SUBGROUP_ID: subgroup,
@@ -135,24 +146,16 @@ class Stage:
             BuiltIn.SUBGROUP_LE_MASK: split_bits(below << 1 | 1, 4, 32),
             BuiltIn.SUBGROUP_GE_MASK: split_bits(everyone & ~below, 4, 32),
             BuiltIn.SUBGROUP_GT_MASK: split_bits(everyone & ~(below << 1 | 1), 4, 32),
-            BuiltIn.VERTEX_INDEX: index,
-            BuiltIn.VERTEX_ID: index,
-            BuiltIn.FRAG_COORD: [*(at + 0.5 for at in pixel_of(index)), 0.5, 1.0],
+            BuiltIn.VERTEX_INDEX: DRAWN * origin[0] + index,
+            BuiltIn.VERTEX_ID: DRAWN * origin[0] + index,
+            BuiltIn.INVOCATION_ID: index % self._copies if self._model == ExecutionModel.GEOMETRY else index,
+            BuiltIn.PATCH_VERTICES: self.size if self._model == ExecutionModel.TESSELLATION_CONTROL else _PRIMITIVES,
+            BuiltIn.FRAG_COORD: [*(at + 0.5 for at in pixel), 0.5, 1.0],
             BuiltIn.FRONT_FACING: self._inputs.seed & 1,
+            BuiltIn.HELPER_INVOCATION: 0,
             BuiltIn.SAMPLE_MASK: 1,
             BuiltIn.SAMPLE_POSITION: 0.5,
+            BuiltIn.LAUNCH_ID_KHR: [*pixel, 0],
+            BuiltIn.LAUNCH_SIZE_KHR: [8 * origin[0] + 4, 8 * origin[1] + 4, 1],
+            BuiltIn.HIT_KIND_KHR: 0xFE + (index & 1),
         }
-
-
-def _workgroup_shape(program: Program) -> list[int]:
-    for item in program.module.globals:
-        if item.opcode != Op.VARIABLE and item.decoration(Decoration.BUILT_IN) == BuiltIn.WORKGROUP_SIZE:
-            return list(program.constant(item))
-    for mode in program.module.modes:
-        function, kind, *sizes = mode.operands
-        if function is program.entry.function and kind.number in (
-            ExecutionMode.LOCAL_SIZE,
-            ExecutionMode.LOCAL_SIZE_ID,
-        ):
-            return [program.constant(size) for size in sizes]
-    raise CannotRunError("the entry point has no workgroup size")

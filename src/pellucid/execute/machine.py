@@ -1,6 +1,6 @@
 """Runs a dispatch or a draw: makes the invocations and takes turns among them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from itertools import product
 
 from pellucid.errors import UnsupportedError
@@ -8,38 +8,48 @@ from pellucid.execute.control import Code
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.interface import Stage
 from pellucid.execute.program import refusing_nonsense
-from pellucid.execute.state import Device, Invocation, Segment, Watcher
-from pellucid.spirv.enums import ExecutionModel
+from pellucid.execute.state import Deed, Device, Invocation, Segment, Watcher
+from pellucid.execute.subgroups import BALLOT_READERS, ON_QUADS
+from pellucid.execute.undefined import spoiled
+from pellucid.execute.verdict import CHANGED_CONVERGENCE
+from pellucid.ir.nodes import NO_TYPE, Instruction
+from pellucid.spirv.opcodes import Op
+
+Watch = Callable[[Invocation], Watcher | None]
 
 
 class StepLimitError(UnsupportedError):
     """The shader did not finish in the steps allowed."""
 
 
-def run(code: Code, inputs: Inputs, watch: Callable[[Invocation], Watcher | None] | None = None) -> Device:
-    """`watch` may return a watcher for each invocation."""
+def run(
+    code: Code, inputs: Inputs, watch: Watch | None = None, *, is_reference: bool = False, excused: Collection[int] = ()
+) -> Device:
+    """`watch` may return a watcher for each invocation. `Device` explains the other two."""
+    device = Device(code.program, inputs, is_reference, excused)
+    # Without meetings, each invocation runs undisturbed from barrier to barrier, in any module. A race then ends alike.
+    device.spoils_races = is_reference and code.has_meetings
     with refusing_nonsense():
-        return _run(code, inputs, watch)
-
-
-def _run(code: Code, inputs: Inputs, watch: Callable[[Invocation], Watcher | None] | None) -> Device:
-    program = code.program
-    device, stage = Device(program, inputs), Stage(program, inputs)
-    is_compute = program.entry.model == ExecutionModel.GL_COMPUTE
-    for z, y, x in product(*map(range, reversed(inputs.groups if is_compute else (1, 1, 1)))):
-        device.shared = program.shared.copy()
-        invocations = [Invocation(device, index, code.start_of(program.entry.function)) for index in range(stage.size)]
-        for invocation in invocations:
-            stage.fill_inputs(invocation, (x, y, z))
-            invocation.watcher = watch(invocation) if watch else None
-        device.invocations += stage.size
-        _run_workgroup(code, invocations, inputs.subgroup_size)
-        if not is_compute:
-            device.outputs = [None if each.is_discarded else stage.outputs(each) for each in invocations]
+        for invocation in turns(code, device, watch):
+            _advance(invocation)
     return device
 
 
-def _run_workgroup(code: Code, invocations: list[Invocation], subgroup_size: int) -> None:
+def turns(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocation]:
+    """The invocation to run next. The caller takes it to its end, or to the next segment that waits."""
+    stage, start = Stage(code.program, device.inputs), code.start_of(code.program.entry.function)
+    for z, y, x in product(*map(range, reversed(stage.groups))):
+        team = device.start_team()
+        invocations = [Invocation(device, index, start, team) for index in range(stage.size)]
+        stage.start(invocations, (x, y, z))
+        for invocation in invocations:
+            invocation.watcher = watch(invocation) if watch else None
+        device.invocations += stage.size
+        yield from _take_turns(code, invocations, device.inputs.subgroup_size)
+        stage.finish(invocations)
+
+
+def _take_turns(code: Code, invocations: list[Invocation], subgroup_size: int) -> Iterator[Invocation]:
     """Each subgroup in turn runs until it ends or all of it waits at a barrier."""
     subgroups = [invocations[start : start + subgroup_size] for start in range(0, len(invocations), subgroup_size)]
     while any(invocation.segment for invocation in invocations):
@@ -47,11 +57,11 @@ def _run_workgroup(code: Code, invocations: list[Invocation], subgroup_size: int
             ready = [invocation for invocation in subgroup if invocation.segment]
             while ready:
                 segment = ready[0].segment
-                if segment and segment.meeting:
-                    segment.meeting([invocation.registers for invocation in ready])
-                for invocation in ready:
-                    _advance(invocation)
+                if segment and segment.waits and not code.is_barrier(segment.first):
+                    _meet(segment, ready, subgroup)
+                yield from ready
                 ready = _hindmost(code, subgroup)
+        _pass_barrier(invocations)
 
 
 def _hindmost(code: Code, subgroup: list[Invocation]) -> list[Invocation]:
@@ -60,13 +70,59 @@ def _hindmost(code: Code, subgroup: list[Invocation]) -> list[Invocation]:
     for invocation in subgroup:
         segment = invocation.segment
         if segment and not code.is_barrier(segment.first):
-            waiting.setdefault(code.progress(invocation, segment), []).append(invocation)
+            waiting.setdefault(invocation.progress(segment.first), []).append(invocation)
     return waiting[min(waiting)] if waiting else []
+
+
+def _meet(segment: Segment, active: list[Invocation], subgroup: list[Invocation]) -> None:
+    instruction, device = segment.first, active[0].device
+    if segment.meeting:
+        segment.meeting([invocation.registers for invocation in active])
+    if instruction.opcode == Op.CONTROL_BARRIER:
+        time = device.tick()
+        for invocation in active:
+            invocation.agent.met = time
+    if instruction.opcode in ON_QUADS:
+        for start in range(0, len(subgroup), 4):
+            quad = subgroup[start : start + 4]
+            present = [invocation for invocation in quad if invocation in active]
+            # A derivative that gains lanes only gets better defined.
+            _note_lanes(instruction, "takes a derivative" if len(present) < len(quad) else "", present, quad)
+    elif instruction.opcode not in BALLOT_READERS:
+        _note_lanes(instruction, "runs a group operation", active, subgroup)
+
+
+def _note_lanes(instruction: Instruction, action: str, active: list[Invocation], peers: list[Invocation]) -> None:
+    """After undefined behaviour in one of the peers, nobody knows who takes part."""
+    if not active or any(peer.is_excused for peer in peers):
+        return
+    if action:
+        numbers = tuple(invocation.number for invocation in active)
+        active[0].note(Deed(CHANGED_CONVERGENCE, action, numbers), instruction)
+    if (taint := max(peer.taint for peer in peers)) and instruction.type is not NO_TYPE:
+        slot = active[0].device.program.slots[instruction]
+        for invocation in active:
+            if invocation.registers[slot] is not None:
+                invocation.registers[slot] = spoiled(invocation.registers[slot], taint)
+
+
+def _pass_barrier(invocations: list[Invocation]) -> None:
+    waiting = [(invocation, invocation.segment.first) for invocation in invocations if invocation.segment]
+    if not waiting:
+        return
+    first, barrier = waiting[0]
+    first.agent.team.met = first.device.tick()
+    if any(invocation.is_excused for invocation in invocations):
+        return
+    if len(waiting) < len(invocations):
+        first.note(Deed(CHANGED_CONVERGENCE, "waits at a barrier for invocations that have ended"), barrier)
+    if any(at is not barrier or each.calls != first.calls for each, at in waiting):
+        first.note(Deed(CHANGED_CONVERGENCE, "has invocations of one workgroup wait at different barriers"), barrier)
 
 
 def _advance(invocation: Invocation) -> None:
     device, registers, watcher = invocation.device, invocation.registers, invocation.watcher
-    segment = invocation.segment
+    segment, reached = invocation.segment, device.reached
     steps, limit = device.steps, device.inputs.step_limit
     while segment:
         if watcher:
@@ -74,6 +130,8 @@ def _advance(invocation: Invocation) -> None:
         else:
             for step in segment.steps:
                 step(registers)
+        if not invocation.taint:
+            reached.add(segment.first)
         steps += len(segment.instructions)
         if steps > limit:
             raise _out_of_steps(device, segment)

@@ -2,24 +2,27 @@
 
 Shaders cannot recurse, so an invocation needs one list of registers. It holds every value of every function, and
 every variable that is the invocation's own, flattened to scalars. A pointer to such a variable is an index into it.
+Memory that a workgroup shares is one more such list, and pointers into it start at SHARED_BASE.
 """
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property, lru_cache
 from typing import Any, Final, NamedTuple
 
-from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.verifier import verify
 from pellucid.binary.reader import Reader
 from pellucid.errors import UnsupportedError, UsageError
+from pellucid.execute.float_controls import FloatControls, Liberty
 from pellucid.execute.locations import Locations
-from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled
+from pellucid.execute.order import Order
+from pellucid.execute.undefined import POISON, is_defined, likely, origin_of, scalars_of, spoiled, taint_from, taint_of
 from pellucid.ir.module import EntryPoint, Module
-from pellucid.ir.nodes import Instruction, Pseudo, Type
+from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.semantics.evaluation import evaluate
 from pellucid.semantics.floats import float_to_bits
 from pellucid.semantics.values import Caveats, mask_of
-from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.enums import Decoration, ExecutionModel, StorageClass
 from pellucid.spirv.grammar import extended_instructions, opcode_name
 from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
@@ -28,16 +31,29 @@ from pellucid.spirv.words import to_words
 Registers = list[Any]  # The first holds the `Invocation`, so that 0 can be the null pointer.
 Step = Callable[[Registers], None]
 
-BUFFER_STORAGE: Final = {
-    StorageClass.UNIFORM, StorageClass.STORAGE_BUFFER, StorageClass.PUSH_CONSTANT, StorageClass.PHYSICAL_STORAGE_BUFFER
+_BUFFER_STORAGE: Final = {
+    StorageClass.UNIFORM, StorageClass.STORAGE_BUFFER, StorageClass.PUSH_CONSTANT, StorageClass.PHYSICAL_STORAGE_BUFFER,
+    StorageClass.SHADER_RECORD_BUFFER_KHR,
 }  # fmt: skip
-OWN_STORAGE: Final = {
-    StorageClass.FUNCTION, StorageClass.PRIVATE, StorageClass.INPUT, StorageClass.OUTPUT, StorageClass.UNIFORM_CONSTANT
+_OWN_STORAGE: Final = {
+    StorageClass.FUNCTION, StorageClass.PRIVATE, StorageClass.INPUT, StorageClass.OUTPUT, StorageClass.UNIFORM_CONSTANT,
+    StorageClass.RAY_PAYLOAD_KHR, StorageClass.INCOMING_RAY_PAYLOAD_KHR, StorageClass.HIT_ATTRIBUTE_KHR,
+    StorageClass.CALLABLE_DATA_KHR, StorageClass.INCOMING_CALLABLE_DATA_KHR,
 }  # fmt: skip
+_SHARING_OUTPUTS: Final = {
+    ExecutionModel.TESSELLATION_CONTROL, ExecutionModel.MESH_EXT, ExecutionModel.MESH_NV, ExecutionModel.TASK_NV
+}  # fmt: skip
+SHARED_BASE: Final = 1 << 30
 BUFFER_SHIFT: Final = 32  # A pointer into a buffer has the buffer's number above the offset.
+# Above its 64 bits, such a pointer carries the decorations that it has passed.
+VOLATILE: Final = 1 << 64
+COHERENT: Final = 1 << 65
 UNSIZED_DESCRIPTORS: Final = 8  # The length of a descriptor array that has none.
 MOST_SCALARS: Final = 1 << 20
-_COMPOSITES: Final = {Op.TYPE_VECTOR, Op.TYPE_MATRIX, Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY, Op.TYPE_STRUCT}
+DEFAULT_SUBGROUP_SIZE: Final = 32
+ARRAYS: Final = (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY)
+_COMPOSITES: Final = {Op.TYPE_VECTOR, Op.TYPE_MATRIX, Op.TYPE_STRUCT, Op.TYPE_COOPERATIVE_MATRIX_KHR, *ARRAYS}
+SCALAR_SPECIALIZATIONS: Final = (Op.SPEC_CONSTANT_TRUE, Op.SPEC_CONSTANT_FALSE, Op.SPEC_CONSTANT)
 
 
 class Binding(NamedTuple):
@@ -49,12 +65,25 @@ class Binding(NamedTuple):
 
     def __str__(self) -> str:
         if self.set < 0:
-            return "push constants" if self == PUSH_CONSTANTS else f"address {self.binding << BUFFER_SHIFT:#x}"
+            return _WITHOUT_DESCRIPTOR.get(self) or f"address {self.binding << BUFFER_SHIFT:#x}"
         return f"{self.set}:{self.binding}" + (f":{self.element}" if self.element else "")
+
+    def describe(self, noun: str) -> str:
+        return _WITHOUT_DESCRIPTOR.get(self) or f"{noun} {self}"
 
 
 PUSH_CONSTANTS: Final = Binding(-1, 0)
 ADDRESSED: Final = -2  # The set of buffers that only an address leads to.
+SHARED_BLOCKS: Final = Binding(-3, 0)  # Shared memory with an explicit layout, in which all blocks overlap.
+SHADER_RECORD: Final = Binding(-4, 0)
+_WITHOUT_DESCRIPTOR: Final = {
+    PUSH_CONSTANTS: "push constants", SHARED_BLOCKS: "shared memory", SHADER_RECORD: "the shader record"
+}  # fmt: skip
+_BINDING_OF_STORAGE: Final = {
+    StorageClass.PUSH_CONSTANT: PUSH_CONSTANTS,
+    StorageClass.WORKGROUP: SHARED_BLOCKS,
+    StorageClass.SHADER_RECORD_BUFFER_KHR: SHADER_RECORD,
+}
 
 
 class CannotRunError(UnsupportedError):
@@ -86,30 +115,91 @@ def refusing_nonsense() -> Iterator[None]:
 class Program:
     """Raises InvalidModuleError for a broken module. What cannot be run is refused only if control reaches it."""
 
-    def __init__(self, data: bytes, entry_name: str = "", specialization: Mapping[int, float] | None = None) -> None:
+    def __init__(
+        self,
+        data: bytes,
+        entry_name: str = "",
+        specialization: Mapping[int, float] | None = None,
+        *,
+        liberty: Liberty = Liberty.NONE,
+        subgroup_size: int = DEFAULT_SUBGROUP_SIZE,
+    ) -> None:
         self.module, self.locations = read_located(data)
         self.entry = _choose_entry(self.module, entry_name)
         self.specialization = specialization or {}
+        self.subgroup_size = subgroup_size  # It sets how much of a cooperative matrix an invocation holds.
         self.registers: Registers = [None]  # As each invocation starts.
-        self.shared: list[int] = [UNDEFINED]  # As each workgroup starts.
+        self.shared: list[int] = []  # As each workgroup starts.
         self.slots: dict[Instruction, int] = {}
         self.roots: dict[int, Instruction] = {}  # The variable that each register of memory belongs to.
+        self.shared_roots: list[Instruction] = []
         self.resources: list[tuple[Binding, Type]] = []  # By buffer number or handle, less one.
+        self.in_arrays: set[int] = set()  # The numbers of those that are in an array of descriptors.
+        self.volatile_images: set[int] = set()
+        self.writable: set[Binding] = set()
         self.caveats = Caveats()
         self._sizes: dict[Type, int] = {}
         with refusing_nonsense():
+            self.order = Order(self.module)
+            self.floats = FloatControls(self.module, self.entry.function, liberty)
+            self._sort_storage()
             self._lay_out()
+
+    def _sort_storage(self) -> None:
+        self.buffer_storage = set(_BUFFER_STORAGE)
+        self.shared_storage: set[int] = {StorageClass.TASK_PAYLOAD_WORKGROUP_EXT}
+        variables = [each for each in self.module.variables() if each.type.storage == StorageClass.WORKGROUP]
+        has_blocks = any(each.type.element.has(Decoration.BLOCK) for each in variables)
+        (self.buffer_storage if has_blocks else self.shared_storage).add(StorageClass.WORKGROUP)
+        if self.entry.model in _SHARING_OUTPUTS:
+            self.shared_storage.add(StorageClass.OUTPUT)
+        self.own_storage = _OWN_STORAGE - self.shared_storage
 
     def _lay_out(self) -> None:
         for item in self.module.globals:
             if not isinstance(item, Type):
-                self._allocate(item, self._global_value(item))
+                self._allocate(item, self._global_value)
         for function in self.module.functions:
-            for instruction in function.parameters + instructions_of(function):
-                self._allocate(instruction, self._place(instruction) if instruction.opcode == Op.VARIABLE else None)
-                for operand in instruction.operands:
-                    if operand.opcode == Pseudo.LITERAL and operand not in self.slots:
-                        self._allocate(operand, operand.number)
+            for parameter in function.parameters:
+                self._allocate(parameter)
+        for instruction in self.order.instructions:
+            self._allocate(instruction, self._place if instruction.opcode == Op.VARIABLE else None)
+            for operand in instruction.operands:
+                if operand.opcode == Pseudo.LITERAL and operand not in self.slots:
+                    self._allocate(operand, self.constant)
+
+    @cached_property
+    def has_mixed_pointers(self) -> bool:
+        """Before legalization, HLSL has pointers whose type names another storage class than the one they reach."""
+        for instruction in self.order.instructions:
+            operands = instruction.operands
+            pairs: list[tuple[Type, Type]] = []
+            if isinstance(callee := operands[0] if operands else None, Function):
+                pairs = [(given.type, taken.type) for given, taken in zip(operands[1:], callee.parameters)]
+            elif instruction.opcode in (Op.ACCESS_CHAIN, Op.COPY_OBJECT, Op.PHI, Op.SELECT):
+                pairs = [(operand.type, instruction.type) for operand in operands]
+            elif instruction.opcode == Op.STORE:
+                pairs = [(operands[1].type, operands[0].type.element)]
+            if any(one.is_pointer and two.is_pointer and one.storage != two.storage for one, two in pairs):
+                return True
+        return False
+
+    def taint(self, instruction: Instruction) -> int:
+        """For the undefined values that begin there."""
+        return taint_from(self.slots.get(instruction, 0))
+
+    def describe_origin(self, taint: int) -> str:
+        origin = self._by_slot.get(origin_of(taint))
+        if origin is None:
+            return ""
+        if origin.opcode == Op.VARIABLE:
+            name = f"`{origin.name}`" if origin.name else f"%{origin.id}"
+            return f"; the value comes from the variable {name}, which nothing had written"
+        return f"; the value comes from {opcode_name(origin.opcode)} {self.place_of(origin)}"
+
+    @cached_property
+    def _by_slot(self) -> dict[int, Instruction]:
+        return {slot: value for value, slot in self.slots.items()}
 
     def slot(self, value: Instruction) -> int:
         if value not in self.slots or (value.block is None and self._is_unknown_global(value)):
@@ -143,6 +233,9 @@ class Program:
     def count_of(self, composite: Type) -> int:
         if composite.opcode == Op.TYPE_RUNTIME_ARRAY:
             return UNSIZED_DESCRIPTORS
+        if composite.opcode == Op.TYPE_COOPERATIVE_MATRIX_KHR:
+            rows, columns = map(self.constant, composite.operands[2:4])
+            return int(-(-rows * columns // self.subgroup_size))
         count = composite.count if composite.count >= 0 else self.constant(composite.operands[1])
         if count is None or not 0 <= count <= MOST_SCALARS:
             raise self.refuse(composite, f"with a length that is unknown or above {MOST_SCALARS:,}")
@@ -178,44 +271,56 @@ class Program:
     def filled(self, value_type: Type, scalar: int) -> Any:
         return self.assemble(value_type, iter([scalar] * self.size_of(value_type)))
 
-    def evaluate(self, opcode: int, result_type: Type, types: list[Type], values: list[Any]) -> Any:
+    def evaluate(self, opcode: int, result_type: Type, types: list[Type], values: list[Any], taint: int = 0) -> Any:
         """Any undefined operand spoils the whole result. None if `semantics` cannot evaluate it."""
         caveats = self.caveats
         caveats.undefined = ""
         defined = is_defined(values)
         result = evaluate(opcode, result_type, types, values if defined else likely(values), caveats)
-        return result if result is None or (defined and not caveats.undefined) else spoiled(result)
+        if result is None or (defined and not caveats.undefined):
+            return result
+        inherited = taint_of(values)
+        return spoiled(result, taint if defined or (caveats.undefined and taint >= POISON > inherited) else inherited)
 
     def _is_unknown_global(self, value: Instruction) -> bool:
         return value.opcode != Op.FUNCTION_PARAMETER and self.constant(value) is None
 
-    def _allocate(self, value: Instruction, content: Any) -> None:
-        self.slots[value] = len(self.registers)
-        self.registers.append(content)
+    def _allocate(self, value: Instruction, content: Callable[[Instruction], Any] | None = None) -> None:
+        slot = self.slots[value] = len(self.registers)
+        self.registers.append(None)
+        if content:
+            self.registers[slot] = content(value)
 
     def _global_value(self, item: Instruction) -> Any:
         opcode = item.opcode
         if item.is_number:
             return item.number
-        if Op.SPEC_CONSTANT_TRUE <= opcode <= Op.SPEC_CONSTANT:
+        if opcode in SCALAR_SPECIALIZATIONS:
             return self._specialized(item)
         if opcode == Op.VARIABLE:
             return self._place(item)
         if opcode in (Op.UNDEF, Op.CONSTANT_NULL):
-            return self.filled(item.type, UNDEFINED if opcode == Op.UNDEF else 0)
+            return self.filled(item.type, ~self.taint(item) if opcode == Op.UNDEF else 0)
         values = [self.constant(operand) for operand in item.operands]
         if None in values:
             return None
         if opcode in (Op.CONSTANT_COMPOSITE, Op.SPEC_CONSTANT_COMPOSITE) and is_composite(item.type):
-            return values
+            return values * self.count_of(item.type) if item.type.opcode == Op.TYPE_COOPERATIVE_MATRIX_KHR else values
         if opcode in (Op.CONSTANT_COMPOSITE_REPLICATE_EXT, Op.SPEC_CONSTANT_COMPOSITE_REPLICATE_EXT):
             return values * self.count_of(item.type) if is_composite(item.type) else None
-        if opcode == Op.SPEC_CONSTANT_OP:
-            types = [operand.type for operand in item.operands[1:]]
-            if has_fixed_members(values[0]):
-                return evaluate(values[0], item.type, types, values[1:], self.caveats)
-            return self.evaluate(values[0], item.type, types, values[1:])
-        return None
+        return self._operation_on_constants(item, values[0], values[1:]) if opcode == Op.SPEC_CONSTANT_OP else None
+
+    def _operation_on_constants(self, item: Instruction, opcode: int, values: list[Any]) -> Any:
+        types, taint = [operand.type for operand in item.operands[1:]], self.taint(item)
+        if has_fixed_members(opcode):
+            return evaluate(opcode, item.type, types, values, self.caveats)
+
+        def operation(*operands: Any) -> Any:
+            return self.evaluate(opcode, item.type, types, list(operands), taint)
+
+        if opcode == Op.SELECT or operation(*values) is None:
+            return operation(*values)
+        return self.floats.on_arithmetic(item, opcode, types, operation, taint)(*values)
 
     def _specialized(self, constant: Instruction) -> int:
         identifier = constant.decoration(Decoration.SPEC_ID)
@@ -231,50 +336,70 @@ class Program:
     def _place(self, variable: Instruction) -> int | None:
         """Sets memory aside for a variable, and returns its address."""
         storage, pointee = variable.type.storage, variable.type.element
-        if storage in BUFFER_STORAGE:
-            return self._bind(variable)[0] << BUFFER_SHIFT
-        is_shared = storage == StorageClass.WORKGROUP and not pointee.has(Decoration.BLOCK)
-        if not is_shared and storage not in OWN_STORAGE:
+        if storage in self.buffer_storage:
+            return self._bind(variable)[0] << BUFFER_SHIFT | qualifiers_of(variable)
+        is_shared = storage in self.shared_storage
+        if not is_shared and storage not in self.own_storage:
             return None
-        if storage == StorageClass.UNIFORM_CONSTANT and _innermost(pointee).opcode == Op.TYPE_STRUCT:
+        if storage == StorageClass.UNIFORM_CONSTANT and innermost(pointee).opcode == Op.TYPE_STRUCT:
             return None  # Its members have no bindings.
         memory = self.shared if is_shared else self.registers
         address = len(memory)
-        if storage == StorageClass.UNIFORM_CONSTANT and not _innermost(pointee).scalar.is_scalar:
+        if storage == StorageClass.UNIFORM_CONSTANT and not innermost(pointee).scalar.is_scalar:
             memory.extend(self._bind(variable))
         elif len(variable.operands) > 1 and self.constant(variable.operands[1]) is not None:
             memory.extend(scalars_of(self.constant(variable.operands[1])))
         else:
-            memory.extend([UNDEFINED] * self.size_of(pointee))
-        if not is_shared:
-            self.roots.update(dict.fromkeys(range(address, len(memory)), variable))
+            memory.extend([~self.taint(variable)] * self.size_of(pointee))
+        if is_shared:
+            self.shared_roots += [variable] * (len(memory) - address)
+            return SHARED_BASE + address
+        self.roots.update(dict.fromkeys(range(address, len(memory)), variable))
         return address
 
     def _bind(self, variable: Instruction) -> list[int]:
         """The numbers of the resources in a variable, which may be an array of them."""
         resource, count = variable.type.element, 1
-        while resource.opcode in (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY):
+        while resource.opcode in ARRAYS:
             count *= self.count_of(resource)
             resource = resource.element
         place = max(variable.decoration(Decoration.DESCRIPTOR_SET), 0), max(variable.decoration(Decoration.BINDING), 0)
-        is_pushed = variable.type.storage == StorageClass.PUSH_CONSTANT
-        first = len(self.resources) + 1
-        self.resources += [
-            (PUSH_CONSTANTS if is_pushed else Binding(*place, index), resource) for index in range(count)
-        ]
-        return list(range(first, first + max(count, 1)))
+        storage, first = variable.type.storage, len(self.resources) + 1
+        bindings = [_BINDING_OF_STORAGE.get(storage) or Binding(*place, index) for index in range(count)]
+        self.resources += [(binding, resource) for binding in bindings]
+        numbers = list(range(first, first + max(count, 1)))
+        if count > 1:
+            self.in_arrays.update(numbers)
+        if variable.has(Decoration.VOLATILE):
+            self.volatile_images.update(numbers)
+        if storage in (StorageClass.STORAGE_BUFFER, StorageClass.WORKGROUP) or resource.has(Decoration.BUFFER_BLOCK):
+            if not _is_read_only(variable, resource):
+                self.writable.update(bindings)
+        return numbers
+
+
+def qualifiers_of(decorated: Instruction, member: int = -1) -> int:
+    """The bits that a pointer gets from a variable, or from a member of a struct."""
+    is_volatile = decorated.annotation(Decoration.VOLATILE, member) is not None
+    return VOLATILE * is_volatile | COHERENT * (decorated.annotation(Decoration.COHERENT, member) is not None)
+
+
+def _is_read_only(variable: Instruction, block: Type) -> bool:
+    members = {each.member for each in block.annotations or [] if each.kind == Decoration.NON_WRITABLE}
+    return variable.has(Decoration.NON_WRITABLE) or len(members) == block.count
 
 
 def is_composite(value_type: Type) -> bool:
     return value_type.opcode in _COMPOSITES
 
 
-def _innermost(value_type: Type) -> Type:
-    while value_type.opcode in (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY):
+def innermost(value_type: Type) -> Type:
+    while value_type.opcode in ARRAYS:
         value_type = value_type.element
     return value_type
 
 
+@lru_cache(maxsize=4)  # A module is laid out once for each kind of device and set of constants.
 def read_located(data: bytes) -> tuple[Module, Locations]:
     """Only the code is taken from the optimizer's reader."""
     words = to_words(data)

@@ -10,7 +10,6 @@ from pellucid.execute.same_code import compare_code
 from pellucid.execute.verdict import CHANGED_CODE, INVALID_OUTPUT, Fault, Verdict
 from pellucid.pipeline.flags import parse_flags
 from pellucid.pipeline.runner import run_plan
-from pellucid.spirv.enums import Decoration, ExecutionMode
 
 FAST_MATH: Final = "--fast-math"
 
@@ -79,9 +78,7 @@ def _code_exemption(flags: list[str]) -> str:
 
 
 def _allows_fast_math(program: Program) -> bool:
-    if any(mode.operands[1].number == ExecutionMode.FP_FAST_MATH_DEFAULT for mode in program.module.modes):
-        return True
-    return any(instruction.decoration(Decoration.FP_FAST_MATH_MODE) > 0 for instruction in program.locations.points)
+    return any(each.type.is_float and program.floats.fast_math(each) > 0 for each in program.order.instructions)
 
 
 def _find_culprit(judge: Judge, flags: list[str], fault: Fault) -> Culprit:

@@ -7,9 +7,10 @@ from pellucid.execute.agreement import agrees
 from pellucid.execute.buffers import Buffer, byte_size
 from pellucid.execute.locations import SourceLine
 from pellucid.execute.presentation import scalar_text
-from pellucid.execute.state import UNDEFINED_BRANCH, Device
-from pellucid.execute.undefined import UNDEFINED
-from pellucid.execute.verdict import WRONG_RESULT, Fault, Verdict
+from pellucid.execute.program import SHARED_BLOCKS
+from pellucid.execute.state import WHOLE_TEAM, Device, Row
+from pellucid.execute.undefined import UNDEFINED, taint_of
+from pellucid.execute.verdict import WRONG_RESULT, Fault
 from pellucid.ir.nodes import Type
 
 
@@ -24,35 +25,36 @@ class Pair(NamedTuple):
     line: SourceLine | None = None
     invocation: int | None = None
 
+    def fault(self, other: Device, allows_rounding: bool) -> Fault | None:
+        width = self.scalar.width if self.scalar.is_float else 0
+        # Shaders often store floats as words.
+        width = width or 32 * (allows_rounding and self.scalar.width == 32)
+        if agrees(self.expected, self.actual, width, allows_rounding):
+            return None
+        expected, actual = scalar_text(self.expected, self.scalar), scalar_text(self.actual, self.scalar)
+        message = f"{self.subject}{self.part} is {actual}, but the original gives {expected}"
+        message += other.program.describe_origin(taint_of(self.actual))
+        return Fault(WRONG_RESULT, message, self.line, self.subject, expected, actual, invocation=self.invocation)
 
-def compare_results(original: Device, other: Device, verdict: Verdict, allows_rounding: bool) -> None:
+
+def result_pairs(original: Device, other: Device) -> Iterator[Pair]:
+    """Without what the invocations wrote that have undefined behaviour in the original."""
     for pairs in (_in_buffers, _in_images, _in_outputs):
-        for pair in pairs(original, other):
-            verdict.compared_scalars += pair.expected >= 0
-            width = pair.scalar.width if pair.scalar.is_float else 0
-            # Shaders often store floats as words.
-            width = width or 32 * (allows_rounding and pair.scalar.width == 32)
-            if not agrees(pair.expected, pair.actual, width, allows_rounding):
-                expected, actual = scalar_text(pair.expected, pair.scalar), scalar_text(pair.actual, pair.scalar)
-                message = f"{pair.subject}{pair.part} is {actual}, but the original gives {expected}"
-                seed = original.inputs.seed
-                verdict.add(
-                    Fault(WRONG_RESULT, message, pair.line, pair.subject, expected, actual, "", seed, pair.invocation)
-                )
-    for what, instruction in other.misdeeds.items():
-        if what != UNDEFINED_BRANCH and what not in original.misdeeds:
-            line = other.program.locations.line_of(instruction)
-            place = "" if line else f" {other.program.place_of(instruction)}"
-            message = f"the optimized module {what}{place}, but the original does not"
-            verdict.add(Fault(WRONG_RESULT, message, line, what, seed=original.inputs.seed))
+        yield from pairs(original, other)
 
 
 def _in_buffers(original: Device, other: Device) -> Iterator[Pair]:
-    for binding in sorted(original.buffers.keys() | other.buffers.keys()):
-        first, second = (run.buffers.get(binding) or Buffer(run.inputs.buffers[binding]) for run in (original, other))
-        subject = f"buffer {binding}"
+    for binding in sorted((original.buffers.keys() | other.buffers.keys()) - {SHARED_BLOCKS}):
+        inputs = original.inputs
+        first, second = (
+            run.buffers.get(binding) or Buffer(binding, inputs.buffers[binding], inputs.is_boundless)
+            for run in (original, other)
+        )
+        subject = binding.describe("buffer")
         writes = sorted((second.written | first.written).items())
         for offset, write in writes:
+            if write.invocation in original.lost or second.written.get(offset, write).invocation in original.lost:
+                continue
             line = (original if offset in first.written else other).program.locations.line_of(write.instruction)
             expected, actual = (buffer.read(offset, byte_size(write.scalar)) for buffer in (first, second))
             yield Pair(subject, f" at byte {offset}", write.scalar, expected, actual, line, write.invocation)
@@ -60,7 +62,7 @@ def _in_buffers(original: Device, other: Device) -> Iterator[Pair]:
             # Where a narrow store and a wide one start at the same byte, only one of them is listed.
             seen = {offset + each for offset, write in writes for each in range(byte_size(write.scalar))}
             changed = {offset for offset, (one, two) in enumerate(zip(first.data, second.data)) if one != two}
-            for offset in sorted((changed | second.undefined) - seen):
+            for offset in sorted((changed | second.undefined.keys()) - seen):
                 byte = original.program.module.integer_type(8, False)
                 yield Pair(subject, f" at byte {offset}", byte, first.read(offset, 1), second.read(offset, 1))
 
@@ -68,21 +70,41 @@ def _in_buffers(original: Device, other: Device) -> Iterator[Pair]:
 def _in_images(original: Device, other: Device) -> Iterator[Pair]:
     for binding in sorted(original.images.keys() | other.images.keys()):
         first, second = (run.images.get(binding) or run.inputs.images[binding] for run in (original, other))
-        scalar = first.shape.scalar
-        for index in sorted(first.written | second.written):
-            for component, (expected, actual) in enumerate(zip(first.levels[0][index], second.levels[0][index])):
-                yield Pair(f"image {binding}", f" at texel {index}, component {component},", scalar, expected, actual)
+        for index, write in sorted((second.written | first.written).items()):
+            if write.invocation in original.lost or second.written.get(index, write).invocation in original.lost:
+                continue
+            line = (original if index in first.written else other).program.locations.line_of(write.instruction)
+            place = f"at texel {index}" if index < len(first.levels[0]) else "past its border"
+            for component, pair in enumerate(zip(first.texel(index), second.texel(index))):
+                part = f" {place}, component {component},"
+                yield Pair(f"image {binding}", part, first.shape.scalar, *pair, line, write.invocation)
+
+
+def _rows_by_owner(device: Device) -> dict[int, list[Row | None]]:
+    rows: dict[int, list[Row | None]] = {}
+    for owner, row in zip(device.owners, device.outputs):
+        rows.setdefault(owner, []).append(row)
+    return rows
 
 
 def _in_outputs(original: Device, other: Device) -> Iterator[Pair]:
-    truth = original.program.module.bool_type()
-    for number, (first, second) in enumerate(zip(original.outputs, other.outputs)):
-        if (first is None) != (second is None):
-            yield Pair("whether the fragment is discarded", "", truth, first is None, second is None, None, number)
-        if first is None or second is None:
+    """That an invocation emits as many vertices as before shows among its events."""
+    truth, counterparts = original.program.module.bool_type(), _rows_by_owner(other)
+    for owner, rows in _rows_by_owner(original).items():
+        if owner in original.lost:
             continue
-        for name, output in first.items():
-            counterparts = second.get(name, {})
-            for component, (expected, scalar) in output.items():
-                actual = counterparts.get(component, (UNDEFINED,))[0]
-                yield Pair(f"output {name}", f", component {component},", scalar, expected, actual, None, number)
+        number, others = None if owner == WHOLE_TEAM else owner, counterparts.get(owner, [])
+        for index, first in enumerate(rows):
+            second = others[index] if index < len(others) else {}
+            if (first is None) != (second is None):
+                yield Pair("whether the fragment is discarded", "", truth, first is None, second is None, None, number)
+            if first is None or second is None:
+                continue
+            vertex = f" of vertex {index}" if len(rows) > 1 else ""
+            for name, output in first.items():
+                if name not in second and (owner, name) in original.untouched:
+                    continue
+                for component, (expected, scalar) in output.items():
+                    actual = second.get(name, {}).get(component, (UNDEFINED,))[0]
+                    part = f"{vertex}, component {component},"
+                    yield Pair(f"output {name}", part, scalar, expected, actual, None, number)

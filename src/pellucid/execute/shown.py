@@ -3,10 +3,11 @@
 from functools import cache, partial
 from typing import Any
 
+from pellucid.execute.accesses import gatherer
 from pellucid.execute.locations import Record
-from pellucid.execute.memory import gatherer
-from pellucid.execute.program import MOST_SCALARS, OWN_STORAGE, Program, Registers, is_composite
+from pellucid.execute.program import MOST_SCALARS, Program, Registers, is_composite
 from pellucid.ir.nodes import Instruction, Type
+from pellucid.spirv.opcodes import Op
 
 Shown = Any
 Path = tuple[int, ...]
@@ -40,9 +41,8 @@ class Values:
 
     def can_show(self, value: Instruction) -> bool:
         if is_memory(value):
-            return (
-                value.type.storage in OWN_STORAGE and self._is_data(value.type.element) and value in self._program.slots
-            )
+            is_own = value.type.storage in self._program.own_storage
+            return is_own and self._is_data(value.type.element) and value in self._program.slots
         return self._is_data(value.type) and value in self._program.slots
 
     def read(self, value: Instruction, registers: Registers) -> Shown:
@@ -60,6 +60,6 @@ class Values:
         return path if all(type(index) is int and 0 <= index < MOST_SCALARS for index in path) else None
 
     def _holds_only_numbers(self, value_type: Type) -> bool:
-        if not is_composite(value_type):
+        if not is_composite(value_type) or value_type.opcode == Op.TYPE_COOPERATIVE_MATRIX_KHR:
             return value_type.is_scalar
         return all(map(self._is_data, value_type.members or [value_type.element] * (value_type.count != 0)))

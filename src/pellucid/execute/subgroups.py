@@ -12,31 +12,44 @@ from pellucid.execute.arithmetic import componentwise
 from pellucid.execute.images import IMPLICIT_LOD, Sampling
 from pellucid.execute.program import Program, Registers
 from pellucid.execute.state import Meeting
-from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled
+from pellucid.execute.undefined import UNDEFINED, is_defined, likely, scalars_of, spoiled, taint_of
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.conversions import split_bits
 from pellucid.semantics.floats import float_to_bits
 from pellucid.semantics.values import mask_of
-from pellucid.spirv.enums import ExecutionMode, ExecutionModel, GroupOperation
+from pellucid.spirv.enums import GroupOperation
 from pellucid.spirv.opcodes import Glsl, Op
 
 Lanes = dict[int, list[Any]]  # The operands of each active invocation, by its index in the subgroup.
 # The result for one invocation, given its index and the size of the subgroup.
 Rule = Callable[[Lanes, int, int], Any]
 
-_REDUCTIONS: Final = dict(zip(range(Op.GROUP_NON_UNIFORM_I_ADD, Op.GROUP_NON_UNIFORM_LOGICAL_XOR + 1), [
-    Op.I_ADD, Op.F_ADD, Op.I_MUL, Op.F_MUL, Glsl.S_MIN, Glsl.U_MIN, Glsl.N_MIN, Glsl.S_MAX, Glsl.U_MAX, Glsl.N_MAX,
-    Op.BITWISE_AND, Op.BITWISE_OR, Op.BITWISE_XOR, Op.LOGICAL_AND, Op.LOGICAL_OR, Op.LOGICAL_NOT_EQUAL,
-]))  # fmt: skip
-# The older instructions lack the scope operand, and are otherwise the same.
-_OLDER: Final = {
+_REDUCTIONS: Final = {
+    Op.GROUP_NON_UNIFORM_I_ADD: Op.I_ADD, Op.GROUP_NON_UNIFORM_F_ADD: Op.F_ADD, Op.GROUP_NON_UNIFORM_I_MUL: Op.I_MUL,
+    Op.GROUP_NON_UNIFORM_F_MUL: Op.F_MUL, Op.GROUP_NON_UNIFORM_S_MIN: Glsl.S_MIN,
+    Op.GROUP_NON_UNIFORM_U_MIN: Glsl.U_MIN, Op.GROUP_NON_UNIFORM_F_MIN: Glsl.N_MIN,
+    Op.GROUP_NON_UNIFORM_S_MAX: Glsl.S_MAX, Op.GROUP_NON_UNIFORM_U_MAX: Glsl.U_MAX,
+    Op.GROUP_NON_UNIFORM_F_MAX: Glsl.N_MAX, Op.GROUP_NON_UNIFORM_BITWISE_AND: Op.BITWISE_AND,
+    Op.GROUP_NON_UNIFORM_BITWISE_OR: Op.BITWISE_OR, Op.GROUP_NON_UNIFORM_BITWISE_XOR: Op.BITWISE_XOR,
+    Op.GROUP_NON_UNIFORM_LOGICAL_AND: Op.LOGICAL_AND, Op.GROUP_NON_UNIFORM_LOGICAL_OR: Op.LOGICAL_OR,
+    Op.GROUP_NON_UNIFORM_LOGICAL_XOR: Op.LOGICAL_NOT_EQUAL,
+    Op.GROUP_I_ADD_NON_UNIFORM_AMD: Op.I_ADD, Op.GROUP_F_ADD_NON_UNIFORM_AMD: Op.F_ADD,
+    Op.GROUP_F_MIN_NON_UNIFORM_AMD: Glsl.N_MIN, Op.GROUP_U_MIN_NON_UNIFORM_AMD: Glsl.U_MIN,
+    Op.GROUP_S_MIN_NON_UNIFORM_AMD: Glsl.S_MIN, Op.GROUP_F_MAX_NON_UNIFORM_AMD: Glsl.N_MAX,
+    Op.GROUP_U_MAX_NON_UNIFORM_AMD: Glsl.U_MAX, Op.GROUP_S_MAX_NON_UNIFORM_AMD: Glsl.S_MAX,
+}  # fmt: skip
+# These instructions lack the scope operand, and are otherwise the same.
+_WITHOUT_SCOPE: Final = {
     Op.SUBGROUP_BALLOT_KHR: Op.GROUP_NON_UNIFORM_BALLOT,
     Op.SUBGROUP_FIRST_INVOCATION_KHR: Op.GROUP_NON_UNIFORM_BROADCAST_FIRST,
     Op.SUBGROUP_ALL_KHR: Op.GROUP_NON_UNIFORM_ALL,
     Op.SUBGROUP_ANY_KHR: Op.GROUP_NON_UNIFORM_ANY,
     Op.SUBGROUP_ALL_EQUAL_KHR: Op.GROUP_NON_UNIFORM_ALL_EQUAL,
     Op.SUBGROUP_READ_INVOCATION_KHR: Op.GROUP_NON_UNIFORM_BROADCAST,
+    Op.GROUP_NON_UNIFORM_QUAD_ALL_KHR: Op.GROUP_NON_UNIFORM_ALL,
+    Op.GROUP_NON_UNIFORM_QUAD_ANY_KHR: Op.GROUP_NON_UNIFORM_ANY,
 }
+_QUAD_VOTES: Final = (Op.GROUP_NON_UNIFORM_QUAD_ALL_KHR, Op.GROUP_NON_UNIFORM_QUAD_ANY_KHR)
 # Whose value an invocation takes, from its own index, the operand after the value, and the cluster's size.
 _SOURCES: Final[dict[int, Callable[[int, int, int], int]]] = {
     Op.GROUP_NON_UNIFORM_BROADCAST: lambda own, operand, size: operand,
@@ -48,10 +61,24 @@ _SOURCES: Final[dict[int, Callable[[int, int, int], int]]] = {
     Op.GROUP_NON_UNIFORM_QUAD_SWAP: lambda own, operand, size: own ^ operand + 1,
     Op.GROUP_NON_UNIFORM_ROTATE_KHR: lambda own, operand, size: own - own % size + (own + operand) % size,
 }
-_DERIVATIVES: Final = range(Op.DPDX, Op.FWIDTH_COARSE + 1)
+_ACROSS, _DOWN, _BOTH = range(3)
+_DERIVATIVES: Final = {
+    Op.DPDX: _ACROSS, Op.DPDY: _DOWN, Op.FWIDTH: _BOTH, Op.DPDX_FINE: _ACROSS, Op.DPDY_FINE: _DOWN,
+    Op.FWIDTH_FINE: _BOTH, Op.DPDX_COARSE: _ACROSS, Op.DPDY_COARSE: _DOWN, Op.FWIDTH_COARSE: _BOTH,
+}  # fmt: skip
+_FINE: Final = (Op.DPDX_FINE, Op.DPDY_FINE, Op.FWIDTH_FINE)
+_VOTES: Final = (
+    Op.GROUP_NON_UNIFORM_ALL, Op.GROUP_NON_UNIFORM_ANY, Op.GROUP_NON_UNIFORM_ALL_EQUAL, Op.GROUP_NON_UNIFORM_BALLOT
+)  # fmt: skip
+# These read a ballot that the invocation already holds, so it does not matter who else runs them.
+BALLOT_READERS: Final = {
+    Op.GROUP_NON_UNIFORM_INVERSE_BALLOT, Op.GROUP_NON_UNIFORM_BALLOT_BIT_EXTRACT, Op.GROUP_NON_UNIFORM_BALLOT_BIT_COUNT,
+    Op.GROUP_NON_UNIFORM_BALLOT_FIND_LSB, Op.GROUP_NON_UNIFORM_BALLOT_FIND_MSB,
+}  # fmt: skip
+ON_QUADS: Final = {*_DERIVATIVES, *IMPLICIT_LOD}
 _MEETINGS: Final = {
-    *range(Op.GROUP_NON_UNIFORM_ELECT, Op.GROUP_NON_UNIFORM_QUAD_SWAP + 1), *_OLDER, *_SOURCES, *_DERIVATIVES,
-    *IMPLICIT_LOD,
+    Op.GROUP_NON_UNIFORM_ELECT, Op.GROUP_NON_UNIFORM_BROADCAST_FIRST, *_VOTES, *BALLOT_READERS, *_REDUCTIONS,
+    *_WITHOUT_SCOPE, *_SOURCES, *ON_QUADS,
 }  # fmt: skip
 
 
@@ -60,23 +87,28 @@ def is_meeting(instruction: Instruction) -> bool:
 
 
 def compile_meeting(program: Program, instruction: Instruction) -> Meeting:
-    if instruction.opcode in _DERIVATIVES or instruction.opcode in IMPLICIT_LOD:
+    if instruction.opcode in ON_QUADS:
         return _on_quads(program, instruction)
-    has_scope = instruction.opcode not in _OLDER
+    has_scope = instruction.opcode not in _WITHOUT_SCOPE
     result, slots = program.slot(instruction), [program.slot(each) for each in instruction.operands[has_scope:]]
-    rule = _rule(program, instruction)
+    rule, is_quad_vote = _rule(program, instruction), instruction.opcode in _QUAD_VOTES
+    own_taint = program.taint(instruction)
 
     def meet(active: list[Registers]) -> None:
         size = active[0][0].device.inputs.subgroup_size
         lanes = {registers[0].index % size: [registers[slot] for slot in slots] for registers in active}
         for own, registers in zip(lanes, active):
-            registers[result] = rule(lanes, own, size)
+            peers = {lane: each for lane, each in lanes.items() if lane >> 2 == own >> 2} if is_quad_vote else lanes
+            value = rule(peers, own, size)
+            if not is_defined(value) and not taint_of(value):
+                value = spoiled(value, taint_of(list(lanes.values())) or own_taint)
+            registers[result] = value
 
     return meet
 
 
 def _rule(program: Program, instruction: Instruction) -> Rule:
-    opcode = _OLDER.get(instruction.opcode, instruction.opcode)
+    opcode = _WITHOUT_SCOPE.get(instruction.opcode, instruction.opcode)
     if opcode in _REDUCTIONS:
         return _reduction(program, instruction)
     if opcode in _SOURCES:
@@ -91,7 +123,7 @@ def _rule(program: Program, instruction: Instruction) -> Rule:
         return lambda lanes, own, _: int(own == min(lanes))
     if opcode == Op.GROUP_NON_UNIFORM_BROADCAST_FIRST:
         return lambda lanes, own, _: lanes[min(lanes)][0]
-    if Op.GROUP_NON_UNIFORM_INVERSE_BALLOT <= opcode <= Op.GROUP_NON_UNIFORM_BALLOT_FIND_MSB:
+    if opcode in BALLOT_READERS:
         return lambda lanes, own, size: _read_ballot(opcode, lanes[own], own, size)
     value_type = instruction.operands[-1].type
     equal = Op.F_ORD_EQUAL if value_type.is_float else Op.I_EQUAL
@@ -160,18 +192,13 @@ def _identity(opcode: int, scalar: Type) -> int:
 
 
 def _on_quads(program: Program, instruction: Instruction) -> Meeting:
-    if program.entry.model != ExecutionModel.FRAGMENT:
-        if not any(
-            mode.operands[1].number == ExecutionMode.DERIVATIVE_GROUP_LINEAR_KHR for mode in program.module.modes
-        ):
-            raise program.refuse(instruction, "outside fragment shaders and linear derivative groups")
     samples = instruction.opcode in IMPLICIT_LOD
     operand = instruction.operands[samples]
     slot, value_type = program.slot(operand), operand.type
     subtract = componentwise(program, Op.F_SUB, value_type, [value_type] * 2)
     use = Sampling(program, instruction) if samples else _derivative(program, instruction)
-    is_fine = Op.DPDX_FINE <= instruction.opcode <= Op.FWIDTH_FINE
-    missing = program.filled(value_type, UNDEFINED)
+    is_fine = instruction.opcode in _FINE
+    missing = program.filled(value_type, ~program.taint(instruction))
 
     def meet(active: list[Registers]) -> None:
         values = {registers[0].index: registers[slot] for registers in active}
@@ -189,9 +216,9 @@ def _derivative(program: Program, instruction: Instruction) -> Callable[[Registe
     result, value_type = program.slot(instruction), instruction.type
     add = componentwise(program, Op.F_ADD, value_type, [value_type] * 2)
     absolute = componentwise(program, Glsl.F_ABS, value_type, [value_type])
-    kind = (instruction.opcode - Op.DPDX) % 3  # Each precision has DPdx, DPdy and Fwidth, in that order.
+    kind = _DERIVATIVES[instruction.opcode]
 
     def use(registers: Registers, across: Any, down: Any) -> None:
-        registers[result] = (across, down)[kind] if kind < 2 else add(absolute(across), absolute(down))
+        registers[result] = (across, down)[kind] if kind != _BOTH else add(absolute(across), absolute(down))
 
     return use

@@ -5,19 +5,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from random import Random
-from typing import Final
+from typing import Final, NamedTuple
 
+from pellucid.execute.buffers import Write
+from pellucid.execute.races import Shadow
 from pellucid.ir.nodes import Type
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.enums import Dim
 from pellucid.spirv.opcodes import Op
 
-Texel = list[int]  # The bits of four components, 32 each.
+Texel = list[int]  # The bits of four components.
 
 CUBE_FACES: Final = 6
 _SEEDED_SIDE: Final = 8
 _SEEDED_LAYERS: Final = 2
 _SEEDED_SAMPLES: Final = 4
+_OUTSIDE: Final = 1 << 31  # The first index of a texel outside a boundless image.
+_WITH_LEVELS: Final = (Dim.DIM_1D, Dim.DIM_2D, Dim.DIM_3D, Dim.CUBE)
+
+
+class Sampler(NamedTuple):
+    is_linear: bool = True
+    clamps: bool = False
+    bias: float = 0.0  # Of the level of detail.
+    compares_greater: bool = False  # A depth passes if the reference is greater, and otherwise if it is not.
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,11 @@ class ImageShape:
         return (self.dim, self.is_arrayed, self.is_multisampled) == (other.dim, other.is_arrayed, other.is_multisampled)
 
     @property
+    def width(self) -> int:
+        """Of the components as they are kept."""
+        return max(self.scalar.width, 32)
+
+    @property
     def axes(self) -> int:
         return {Dim.DIM_1D: 1, Dim.BUFFER: 1, Dim.DIM_3D: 3}.get(self.dim, 2)
 
@@ -52,37 +68,56 @@ class ImageShape:
 
 @dataclass
 class Image:
-    """Each level lists its texels with x running fastest, then y, z, layer and sample. Cube faces are layers."""
+    """Each level lists its texels with x running fastest, then y, z, layer and sample. Cube faces are layers.
+
+    A boundless image has texels past its borders too, for the reason that a buffer may.
+    """
 
     shape: ImageShape
     size: list[int]  # Along each axis, at level 0.
     layers: int
     samples: int
     levels: list[list[Texel]]
-    written: set[int] = field(default_factory=set)
+    is_boundless: bool = False
+    written: dict[int, Write] = field(default_factory=dict)  # The last store to each texel.
+    dropped: int = 0
+    shadow: Shadow | None = None
+    outside: dict[int, Texel] = field(default_factory=dict)
 
-    def copy(self) -> "Image":
-        return replace(self, levels=[self.levels[0].copy(), *self.levels[1:]], written=set())
+    def copy(self, is_boundless: bool) -> "Image":
+        levels = [self.levels[0].copy(), *self.levels[1:]]
+        return replace(self, levels=levels, is_boundless=is_boundless, written={}, outside={})
+
+    def texel(self, index: int, level: int = 0) -> Texel:
+        if index < _OUTSIDE:
+            return self.levels[level][index]
+        return self.outside.get(index) or self.levels[0][index % len(self.levels[0])]
 
     def size_at(self, level: int) -> list[int]:
         return [max(side >> level, 1) for side in self.size]
 
     def index_of(self, position: list[int], layer: int = 0, level: int = 0, sample: int = 0) -> int | None:
-        """None outside the image."""
-        if not 0 <= level < len(self.levels):
-            return None
-        index = 0
-        for coordinate, side in zip(
-            [sample, layer, *position[::-1]], [self.samples, self.layers, *self.size_at(level)[::-1]]
-        ):
-            if not 0 <= coordinate < side:
-                return None
+        """None outside an image that has borders."""
+        index, is_inside = 0, 0 <= level < len(self.levels)
+        sides = [self.samples, self.layers, *self.size_at(level)[::-1]] if is_inside else []
+        for coordinate, side in zip([sample, layer, *position[::-1]], sides):
+            is_inside = is_inside and 0 <= coordinate < side
             index = index * side + coordinate
-        return index
+        if is_inside:
+            return index
+        # Python hashes -1 as -2.
+        return (
+            _OUTSIDE + hash((level, sample, layer, *[2 * at for at in position])) % _OUTSIDE
+            if self.is_boundless
+            else None
+        )
 
-    def write(self, index: int, texel: Texel) -> None:
-        self.levels[0][index] = texel
-        self.written.add(index)
+    def write(self, index: int, texel: Texel, write: Write) -> None:
+        if index < _OUTSIDE:
+            self.levels[0][index] = texel
+        else:
+            self.outside[index] = texel
+        self.written[index] = write
 
     def footprint(
         self, position: list[float], offset: list[int], layer: int, level: int, *, is_linear: bool, clamps: bool
@@ -108,7 +143,7 @@ def seeded_image(generator: Random, image_type: Type) -> Image:
     layers = (_SEEDED_LAYERS if shape.is_arrayed else 1) * (CUBE_FACES if shape.dim == Dim.CUBE else 1)
     side = _SEEDED_SIDE**2 if shape.axes == 1 else _SEEDED_SIDE
     image = Image(shape, [side] * shape.axes, layers, _SEEDED_SAMPLES if shape.is_multisampled else 1, [])
-    has_levels = not (shape.is_storage or shape.is_multisampled) and shape.dim <= Dim.CUBE
+    has_levels = not (shape.is_storage or shape.is_multisampled) and shape.dim in _WITH_LEVELS
 
     def component() -> int:
         return float_to_bits(generator.random(), 32) if shape.scalar.is_float else generator.randrange(128)

@@ -6,11 +6,17 @@ from typing import Final
 from pellucid.execute.locations import SourceLine
 
 WRONG_RESULT: Final = "wrong result"
+UNDEFINED_BEHAVIOUR: Final = "undefined behaviour"
+DATA_RACE: Final = "data race"
+CHANGED_CONVERGENCE: Final = "changed convergence"
+CHANGED_EFFECTS: Final = "changed effects"
+LOST_PRECISION: Final = "lost precision"
+CHANGED_INTERFACE: Final = "changed interface"
 INVALID_OUTPUT: Final = "invalid output"
 CHANGED_CODE: Final = "changed code"
 WRONG_VALUE: Final = "wrong value"
 PHANTOM_STOP: Final = "phantom stop"
-PROMISE_OF: Final = {WRONG_RESULT: 1, INVALID_OUTPUT: 1, CHANGED_CODE: 2, WRONG_VALUE: 3, PHANTOM_STOP: 3}
+_LATER_PROMISES: Final = {CHANGED_CODE: 2, WRONG_VALUE: 3, PHANTOM_STOP: 3}
 
 AS_EXECUTED: Final = "as executed"
 IN_FILE_ORDER: Final = "in file order"
@@ -32,7 +38,7 @@ class Fault:
 
     @property
     def promise(self) -> int:
-        return PROMISE_OF[self.kind]
+        return _LATER_PROMISES.get(self.kind, 1)
 
     def __str__(self) -> str:
         details = [f"in {self.stack}"] if self.stack else []
@@ -63,6 +69,7 @@ class Verdict:
     faults: list[Fault] = field(default_factory=list)
     judged_seeds: list[int] = field(default_factory=list)
     unjudged: dict[int, str] = field(default_factory=dict)  # Why, by seed.
+    excused: dict[int, str] = field(default_factory=dict)  # Why some invocations were left out, by seed.
     compared_scalars: int = 0
     followed_invocations: int = 0
     variables: dict[str, Share] = field(default_factory=lambda: {model: Share() for model in MODELS})

@@ -1,0 +1,79 @@
+"""Compares what two runs did on the way to their results: misdeeds, uses of memory, and events."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from pellucid.execute.program import ADDRESSED, Binding
+from pellucid.execute.results import Pair
+from pellucid.execute.state import UNDEFINED_BRANCH, Device, Event, Witness
+from pellucid.execute.verdict import CHANGED_CONVERGENCE, CHANGED_EFFECTS, UNDEFINED_BEHAVIOUR, Fault
+
+
+def new_deeds(original: Device, other: Device) -> Iterator[Fault]:
+    """A branch on an undefined value is judged by where its two ways lead."""
+    for deed, witness in other.deeds.items():
+        if deed.what != UNDEFINED_BRANCH and deed not in original.deeds:
+            lanes = f" with only invocations {_runs(deed.who)}" if deed.kind == CHANGED_CONVERGENCE and deed.who else ""
+            yield _fault(other, deed.kind, deed.what, lanes, witness)
+
+
+def new_descriptors(original: Device, other: Device) -> Iterator[Fault]:
+    """What the original leaves alone need not be bound."""
+    touched = {use.memory for use in original.uses}
+    for use, witness in other.uses.items():
+        if use.memory not in touched and (use.memory.set >= 0 or use.memory.set == ADDRESSED):
+            yield _fault(other, UNDEFINED_BEHAVIOUR, f"{use.action} {_name(use.memory)}", "", witness)
+
+
+def weaker_accesses(original: Device, other: Device) -> Iterator[Fault]:
+    demanded: dict[tuple[Binding, str], list[int]] = {}
+    for use in original.uses:
+        demanded.setdefault((use.memory, use.action), []).append(use.demands)
+    for use, witness in other.uses.items():
+        if all(demands & ~use.demands for demands in demanded.get((use.memory, use.action), [0])):
+            what = f"{use.action} {_name(use.memory)} with less coherence, a narrower scope or a weaker order"
+            yield _fault(other, CHANGED_EFFECTS, what, "", witness)
+
+
+def event_pairs(original: Device, other: Device, with_memory_model: bool) -> Iterator[Pair | Fault]:
+    """The operands of each event that both have, and a fault where an invocation's events part ways."""
+    for number in sorted((original.events.keys() | other.events.keys()) - original.lost.keys()):
+        first, second = (
+            [each for each in run.events.get(number, []) if with_memory_model or not each.concerns_memory]
+            for run in (original, other)
+        )
+        for count, (expected, actual) in enumerate(zip_longest(first, second), 1):
+            if expected is None or actual is None or expected.what != actual.what:
+                yield _parting(original, other, number, count, expected, actual)
+                break
+            line = original.program.locations.line_of(expected.instruction)
+            for index, ((wanted, scalar), (found, _)) in enumerate(zip(expected.values, actual.values)):
+                yield Pair(f"where the shader {expected.what}", f", value {index}", scalar, wanted, found, line, number)
+
+
+def _parting(
+    original: Device, other: Device, number: int, count: int, expected: Event | None, actual: Event | None
+) -> Fault:
+    wanted, found = (event.what if event else "does nothing more" for event in (expected, actual))
+    run, event = (original, expected) if expected else (other, actual)
+    line = run.program.locations.line_of(event.instruction) if event else None
+    message = f"as its effect number {count}, the optimized module {found}, but the original {wanted}"
+    return Fault(CHANGED_EFFECTS, message, line, "the order of effects", wanted, found, invocation=number)
+
+
+def _fault(other: Device, kind: str, what: str, more: str, witness: Witness) -> Fault:
+    line = other.program.locations.line_of(witness.instruction)
+    place = "" if line else f" {other.program.place_of(witness.instruction)}"
+    message = f"the optimized module {what}{more}{place}, but the original does not{witness.detail}"
+    return Fault(kind, message, line, what, invocation=witness.invocation)
+
+
+def _name(memory: Binding) -> str:
+    return memory.describe("the buffer at" if memory.set == ADDRESSED else "descriptor")
+
+
+def _runs(numbers: tuple[int, ...]) -> str:
+    """Such as `0-3, 8`."""
+    starts = [number for number in numbers if number - 1 not in numbers]
+    ends = [number for number in numbers if number + 1 not in numbers]
+    return ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends))
