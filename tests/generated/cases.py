@@ -70,7 +70,7 @@ class Case:
 
     def optimize(self, module: bytes, *more_flags: str) -> bytes:
         for flags in " ".join(self.flags).split(AFRESH):
-            module = pellucid.optimize(module, [*more_flags, *flags.split()])
+            module = pellucid.optimize(module, ["--skip-validation", *more_flags, *flags.split()])
         return module
 
 

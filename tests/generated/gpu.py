@@ -106,7 +106,7 @@ class Shader(Values):
 
     def guarded(self, guard: str, kind: str, compute: Callable[[], str]) -> None:
         """Computes a value only where the guard holds, in one of the ways that source code says so."""
-        form = self.random.choice(["if", "if", "else", "and", "loop", "break"])
+        form = self.random.choice(["if", "if", "else", "and", "and", "loop", "break"])
         assign = self.nested(lambda: self.assign(kind, compute()))
         if form == "if":
             self.choose(guard, assign)
@@ -180,7 +180,7 @@ class Shader(Values):
     def hazard(self) -> None:
         """An instruction that is undefined on some inputs, behind a guard that keeps those away."""
         is_uniform, other = self.chance(0.4), self.leaf("uint")
-        word, form = self.wild(is_uniform=is_uniform), self.random.randrange(7)
+        word, form = self.wild(is_uniform=is_uniform), self.random.choice([0, 1, 2, 2, 3, 4, 5, 6])
         if form == 0:
             number = self.value("Bitcast", "float", word)
             fits = self.value(
@@ -396,13 +396,14 @@ class Shader(Values):
     def capped(self) -> None:
         """A comparison in full precision picks a relaxed value."""
         kind = self.random.choice(KINDS)
-        value, limit, short = self.leaf(kind), self.number(kind), self.local(kind, RELAXED)
+        value, short = self.wild(kind), self.local(kind, RELAXED)
+        limit = self.constant(kind, self.random.choice([5, 99]))
         self.choose(
             self.value(LESS[kind], "bool", value, limit),
             lambda: self.do("OpStore", short, value),
             lambda: self.do("OpStore", short, limit),
         )
-        self.assign(kind, self.value("Load", kind, short, decoration=RELAXED))
+        self.assign(kind, self.value("Load", kind, short, decoration=RELAXED * self.chance(0.5)))
 
     def formula(self) -> str:
         """Arithmetic that an optimizer is tempted to fold, or to replace by one instruction."""

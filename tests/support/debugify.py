@@ -16,6 +16,7 @@ from pellucid.execute.inputs import Inputs
 from pellucid.execute.same_code import code_difference
 from pellucid.spirv import layout
 from pellucid.spirv.enums import Capability, StorageClass
+from pellucid.spirv.kinds import is_scalar_type
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.words import HEADER_WORDS, text_to_words, to_bytes, to_words
 
@@ -37,8 +38,8 @@ STEP_LIMIT = 60_000
 CHANGES_RESULTS = (
     "--convert-relaxed-to-half", "--convert-to-sampled-image", "--descriptor-", "--eliminate-dead-output-stores",
     "--fast-math", "--relax-float-ops", "--replace-invalid-opcode", "--resolve-binding-conflicts",
-    "--set-spec-const-default-value", "--specialize", "--struct-packing", "--switch-descriptorset", "--upgrade-memory-model",
-    "--passes=place-interlocks",
+    "--set-spec-const-default-value", "--specialize", "--struct-packing", "--switch-descriptorset",
+    "--upgrade-memory-model", "--passes=place-interlocks",
 )  # fmt: skip
 
 
@@ -69,9 +70,7 @@ class Debugifier:
                 continue  # Such a value may only be converted or stored.
             parts = operands[1:] if opcode == Op.TYPE_STRUCT else operands[1:2]
             is_composite = opcode in (Op.TYPE_VECTOR, Op.TYPE_MATRIX, Op.TYPE_ARRAY, Op.TYPE_STRUCT)
-            if opcode in (Op.TYPE_BOOL, Op.TYPE_INT, Op.TYPE_FLOAT) or (
-                is_composite and self.data_types.issuperset(parts)
-            ):
+            if is_scalar_type(opcode) or (is_composite and self.data_types.issuperset(parts)):
                 self.data_types.add(operands[0])
 
         self.set = self.new_id()
