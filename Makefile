@@ -6,13 +6,13 @@ SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) bin/pel
 
 .PHONY: test soak fuzz test-install bench demo lint install tools clean
 
-test: install tools .tools/bin/chromium .venv/group-test
+test: install .tools/ready-for-tests .tools/bin/chromium .venv/group-test
 	PYTHONPATH= $(BIN)/pytest -n auto -q $(TESTS)
 
 test-install: tools .venv/group-packaging
 	$(BIN)/python scripts/check_install.py $(INSTALLS)
 
-soak: install tools .venv/group-test
+soak: install .tools/ready-for-tests .venv/group-test
 	PYTHONPATH=tests $(BIN)/python -m generated.soak $(SOAK)
 
 # The readers run from the source, since atheris sees no coverage in compiled code.
@@ -61,6 +61,10 @@ clean:
 
 .tools/ready: scripts/install_tools.py | .venv/group-tools
 	$(BIN)/python scripts/install_tools.py .tools
+	touch $@
+
+.tools/ready-for-tests: .tools/ready
+	$(BIN)/python scripts/install_tools.py .tools --for-tests
 	touch $@
 
 # Without a browser, only the tests of the page fail.

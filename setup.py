@@ -25,6 +25,7 @@ COMPILED = [
     "debuginfo",
     "binary",
     "passes",
+    "portable",
     "pipeline",
     "cli/opt.py",
 ]

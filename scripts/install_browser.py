@@ -11,27 +11,13 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from pathlib import Path
+
+from debian_packages import unpack_packages
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 PACKAGES = ["chromium", "fonts-dejavu-core"]
 ADVICE = "Install Chromium or Chrome, so that one of these is on PATH: " + ", ".join(BROWSERS)
-
-
-def unpack_packages(root: Path) -> None:
-    """Unpack the packages, and whichever of their dependencies this system lacks."""
-    with tempfile.TemporaryDirectory() as state:
-        Path(state).chmod(0o755)  # Under root, apt downloads as another user.
-        for folder in ("lists/partial", "archives/partial"):
-            Path(state, folder).mkdir(parents=True)
-        settings = [f"Dir::State::lists={state}/lists", f"Dir::Cache={state}", "Debug::NoLocking=1"]
-        apt = ["apt-get", "-qq", *(f"-o{setting}" for setting in settings)]
-        subprocess.run([*apt, "update"], check=True)
-        subprocess.run([*apt, "install", "--download-only", "--no-install-recommends", *PACKAGES], check=True)
-        root.mkdir(exist_ok=True)
-        for package in Path(state, "archives").glob("*.deb"):
-            subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
 
 
 def unpacked_command(root: Path) -> list[str]:
@@ -55,7 +41,7 @@ def main() -> None:
     try:
         if not command:
             print(f"Unpacking Chromium into {prefix}", flush=True)
-            unpack_packages(prefix / "chromium")
+            unpack_packages(PACKAGES, prefix / "chromium")
             command = unpacked_command(prefix / "chromium")
         subprocess.run([*command, "--version"], check=True)
     except (OSError, subprocess.CalledProcessError) as error:

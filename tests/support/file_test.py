@@ -20,9 +20,10 @@ from pellucid.execute.same_code import compare_code
 from support.debugify import SyntheticCheck
 from support.lavapipe import assert_same_results
 from support.tools import ToolError, compile_file, disassemble, validate, with_source_names
+from support.translators import translation_fault
 
 DIRECTIVE = re.compile(
-    r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE|PROMISES|SOURCE-NAMES)"
+    r"^(?:;|//) *(RUN|ENV|COMPILE|VALIDATE|ERROR|INVALID-INPUT|EXECUTE|TRANSLATE|PROMISES|SOURCE-NAMES)"
     r"(?:\((.+?)\))?(?::(.*)| *)$"
 )
 CHECK_LINE = re.compile(r"(?:;|//) *([A-Z][\w-]*?)(?:-(?:NEXT|NOT|DAG|SAME|LABEL|EMPTY|COUNT-\d+))?(?:\{LITERAL\})?:")
@@ -139,6 +140,8 @@ class FileTest:
             raise AssertionError(f"after `{run.flags}`: {complaint}\n{text}")
         if "EXECUTE" in self.settings:
             assert_same_results(module, output, allow_rounding=self.settings["EXECUTE"] == "allow-rounding")
+        for name in self.settings.get("TRANSLATE", "").split():
+            assert translation_fault(name, module, output, run="EXECUTE" in self.settings) == ""
 
     def filecheck_complaint(self, run: Run, text: str) -> str:
         if not run.prefixes:

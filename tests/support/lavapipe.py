@@ -39,7 +39,8 @@ class Result:
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, script: str) -> None:
+        self.script = Path(__file__).with_name(script)
         self.process: subprocess.Popen[bytes] | None = None
 
     def ask(self, request: dict[str, Any], timeout: float) -> Any:
@@ -60,13 +61,12 @@ class Worker:
             self.stop()
             raise
 
-    @staticmethod
-    def start() -> subprocess.Popen[bytes]:
+    def start(self) -> subprocess.Popen[bytes]:
         for prefix in prefixes():
             for driver in prefix.glob("share/vulkan/icd.d/lvp_icd*.json"):
                 # The shader cache would hide the time that creating a pipeline takes.
                 environment = os.environ | {"VK_DRIVER_FILES": str(driver), "MESA_SHADER_CACHE_DISABLE": "true"}
-                command = [sys.executable, Path(__file__).with_name("vulkan_worker.py"), prefix / "lib/libvulkan.so.1"]
+                command = [sys.executable, self.script, prefix / "lib/libvulkan.so.1"]
                 return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         raise ToolError("lavapipe is neither in .tools nor in $PELLUCID_TOOLS; run `make tools`")
 
@@ -77,7 +77,7 @@ class Worker:
             self.process = None
 
 
-WORKER = Worker()
+WORKER = Worker("vulkan_worker.py")
 atexit.register(WORKER.stop)
 
 

@@ -80,8 +80,28 @@ def validate(module: bytes, environment: str | None = None, flags: Sequence[str]
     run_tool("spirv-val", "--target-env", environment or f"spv{module[6]}.{module[5]}", *flags, "-", data=module)
 
 
+def compile_with_dxc(
+    text: str, flags: Sequence[str], environment: str | None = None, name: str = "shader.hlsl"
+) -> bytes:
+    """DXC's output before its own legalization. It is a compute shader unless `flags` has a -T."""
+    libraries = [path for prefix in prefixes() if (path := prefix / "lib/libdxcompiler.so").exists()]
+    if not libraries:
+        raise ToolError("DXC is neither in .tools nor in $PELLUCID_TOOLS; run `make test`")
+    options = ["-spirv", "-fcgl", "-Vd", f"-fspv-target-env={environment or 'vulkan1.1'}"]
+    options += [] if "-T" in flags else ["-T", "cs_6_0"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_text(text, encoding="utf-8")  # Debug info takes the source from the file.
+        program = [Path(__file__).with_name("dxc.py"), libraries[0]]
+        return run_tool(sys.executable, *program, name, *options, *flags, data=text.encode(), folder=Path(folder))
+
+
 def compile_file(path: Path, flags: Sequence[str] = (), environment: str | None = None) -> bytes:
-    """Turn assembly, GLSL, HLSL or Slang into a binary. HLSL and Slang are compute shaders unless `flags` differ."""
+    """Turn assembly, GLSL, HLSL or Slang into a binary. HLSL and Slang are compute shaders unless `flags` differ.
+
+    HLSL goes to glslang, or to DXC if the first flag is `dxc`.
+    """
+    if flags and flags[0] == "dxc":
+        return compile_with_dxc(path.read_text(encoding="utf-8"), flags[1:], environment, path.name)
     if path.suffix == ".spvasm":
         text = path.read_text(encoding="utf-8")
         version = re.search(r"^; Version: (1\.\d)", text, re.MULTILINE)

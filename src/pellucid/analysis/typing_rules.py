@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import holds_handle
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.spirv.kinds import (
@@ -225,6 +226,12 @@ def _is_alike(first: Type, second: Type) -> bool:
     return first is second or (first.opcode == second.opcode and first.count == second.count and not first.width)
 
 
+def _may_initialize(given: Type, member: Type) -> bool:
+    """In a braced initializer, DXC mixes up a buffer and the pointer to it. Legalization removes such code."""
+    is_mixed_up = given.is_pointer != member.is_pointer and holds_handle(given) and holds_handle(member)
+    return is_mixed_up or _is_alike(given, member)
+
+
 def _call_fault(call: Instruction) -> str:
     callee = call.operands[0]
     if not isinstance(callee, Function):
@@ -266,7 +273,7 @@ def _composite_fault(instruction: Instruction) -> str:
         given = operands[index].type
         if result.is_vector and given.is_vector and given.element is result.element and opcode != Op.CONSTANT_COMPOSITE:
             count += given.count
-        elif count < result.count and (given is operands[index] or not _is_alike(given, result.member(count))):
+        elif count < result.count and (given is operands[index] or not _may_initialize(given, result.member(count))):
             return _disagrees(instruction, index)
         else:
             count += 1

@@ -47,13 +47,13 @@ class DeclarationWriter:
             item = stack[-1]
             if item not in self._opened:
                 self._opened.add(item)
+                if isinstance(item, Type) and item.declared_forward:
+                    self._announce(item)  # spirv-val looks into the pointee of any other, and may refuse a cast.
                 for needed in reversed(_needs(item)):
                     if needed in self._written or not _is_declaration(needed):
                         continue
                     if isinstance(needed, Type) and needed.declared_forward and isinstance(item, Type):
-                        if needed not in self._announced:
-                            self._announced.add(needed)
-                            encoder.put(Op.TYPE_FORWARD_POINTER, [encoder.id_of(needed), needed.storage])
+                        self._announce(needed)
                     elif needed not in self._opened:
                         stack.append(needed)
                 continue
@@ -65,6 +65,11 @@ class DeclarationWriter:
                 encoder.put_instruction(item)
                 if isinstance(item, Type) and item.member_names:
                     encoder.describe_members(item)
+
+    def _announce(self, pointer: Type) -> None:
+        if pointer not in self._announced:
+            self._announced.add(pointer)
+            self._encoder.put(Op.TYPE_FORWARD_POINTER, [self._encoder.id_of(pointer), pointer.storage])
 
 
 def _is_declaration(node: Instruction) -> bool:

@@ -149,10 +149,8 @@ def _holds(meeting: Instruction, guess: Instruction) -> bool:
 
 
 def _incoming(phi: Instruction, edge: int) -> Instruction:
-    """Phis that swap read one another through a copy, which no record names."""
+    """Phis that read one another do so through phis on the back edge, which no record names."""
     value = phi.operands[edge]
-    if value.opcode == Op.COPY_OBJECT and value.line is None:
-        copied = value.operands[0]
-        if copied.opcode == Op.PHI and copied.block is phi.block:
-            return copied
+    if value.opcode == Op.PHI and len(value.operands) == 1 and value.block is phi.parent.predecessors[edge]:
+        return value.operands[0] if value.parent.index > phi.parent.index else value
     return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import holds_handle, is_handle
 from pellucid.hints import Final
 from pellucid.ir.debug import current
 from pellucid.ir.module import Module
@@ -30,7 +31,8 @@ class Recovery:
         if value is None:
             return None
         value = current(value)
-        if value.opcode == Op.UNDEF:
+        # A record would keep a null resource alive, and Vulkan allows no such constant.
+        if value.opcode == Op.UNDEF or (value.is_constant and is_handle(value.type)):
             return None
         if not value.erased or not value.operands:
             return value
@@ -106,6 +108,8 @@ def is_known_in_part(value: Instruction) -> bool:
         opcode = value.opcode
         is_composed = opcode == Op.COMPOSITE_CONSTRUCT or opcode == Op.COMPOSITE_INSERT or opcode == Op.VECTOR_SHUFFLE
         return is_composed and bool(value.operands) and _is_worth_listing(value.type, len(value.operands))
+    if value.is_constant and holds_handle(value.type):
+        return True
     return value.opcode == Op.CONSTANT_COMPOSITE and any(member.opcode == Op.UNDEF for member in value.operands)
 
 

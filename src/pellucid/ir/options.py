@@ -13,6 +13,7 @@ class Options:
         self.preserves_bindings = False
         self.preserves_interface = False
         self.preserves_spec_constants = False
+        self.allows_variable_offsets = False
         self.id_bound = DEFAULT_ID_BOUND
         self.peeling_threshold = 1000
         self.target_environment = ""
@@ -24,6 +25,7 @@ class Options:
         twin.preserves_bindings = self.preserves_bindings
         twin.preserves_interface = self.preserves_interface
         twin.preserves_spec_constants = self.preserves_spec_constants
+        twin.allows_variable_offsets = self.allows_variable_offsets
         twin.id_bound = self.id_bound
         twin.peeling_threshold = self.peeling_threshold
         twin.target_environment = self.target_environment

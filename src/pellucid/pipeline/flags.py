@@ -31,7 +31,8 @@ def parse_flags(flags: list[str]) -> Plan:
             or _set_reporting(plan, name, value)
             or _set_validation(plan, name)
         ):
-            plan.steps.extend(_steps(name, value))
+            plan.steps.extend(_steps(name, value, "-Og" in arguments.flags))
+    plan.options.allows_variable_offsets = "--allow-offset-texture-operand" in arguments.flags
     if 0 <= step_limit < len(plan.steps):
         plan.is_cut_short = True
         plan.steps = plan.steps[:step_limit]
@@ -39,7 +40,9 @@ def parse_flags(flags: list[str]) -> Plan:
     return plan
 
 
-def _steps(name: str, value: str) -> list[Step]:
+def _steps(name: str, value: str, keeps_values: bool) -> list[Step]:
+    if name == "--legalize-hlsl" and keeps_values:
+        return [_named_step(step, "-Og") for step in ["add-anchors", *RECIPES[name], "settle-anchors"]]
     if name in RECIPES:
         return [_named_step(step, name) for step in RECIPES[name]]
     if name == "--passes":

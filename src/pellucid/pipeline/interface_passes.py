@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pellucid.hints import Final
 from pellucid.passes.interface.bindings import resolve_binding_conflicts, switch_descriptor_set
+from pellucid.passes.interface.branching import switch_on_descriptor_indices
 from pellucid.passes.interface.combine_samplers import combine_samplers
-from pellucid.passes.interface.constant_indices import switch_on_descriptor_indices
 from pellucid.passes.interface.dead_members import remove_dead_members
 from pellucid.passes.interface.split_descriptors import (
     split_descriptor_arrays,

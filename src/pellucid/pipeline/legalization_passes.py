@@ -9,6 +9,7 @@ from pellucid.passes.legalization.forward_references import fix_forward_referenc
 from pellucid.passes.legalization.interlocks import place_interlocks
 from pellucid.passes.legalization.interpolation import fix_interpolation
 from pellucid.passes.legalization.local_resources import localize_static_resources, resolve_local_resources
+from pellucid.passes.legalization.non_uniform import spread_non_uniform
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.pipeline.passes import Pass
 
@@ -20,8 +21,13 @@ LEGALIZATION_PASSES: Final[list[Pass]] = [
     ),
     Pass(
         "resolve-local-resources",
-        "Promotes, folds and unrolls until no local variable holds a resource, and marks constant texel offsets.",
+        "Promotes, unrolls and branches until resources, texel offsets and interpolants are legal.",
         on_function=resolve_local_resources,
+    ),
+    Pass(
+        "spread-non-uniform",
+        "Carries NonUniform from an index to the pointers and handles that it picks.",
+        on_function=spread_non_uniform,
     ),
     Pass(
         "allow-needed-inlining",

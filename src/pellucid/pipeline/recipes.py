@@ -44,8 +44,9 @@ _LEGALIZE: Final = [
     "localize-static-resources",
     "localize",
     "resolve-local-resources",
+    "split-descriptor-structs",  # Once the indices into arrays of them are constants.
     "flatten-descriptor-arrays",  # Once no row is passed to a function or held in a local.
-    "fix-interpolation",  # Before loads are narrowed: it needs to see the input that a value came from.
+    "spread-non-uniform",  # Once each descriptor has a single index.
     "narrow-loads",
     "dead-lanes",
     "all-dead-code",

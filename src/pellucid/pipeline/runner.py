@@ -8,20 +8,23 @@ from pellucid.binary.writer import write_module
 from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_source
 from pellucid.editing.editor import Editor, Remark
 from pellucid.errors import InternalError, InvalidModuleError, PellucidError, printable
-from pellucid.hints import TYPE_CHECKING, Callable
+from pellucid.hints import TYPE_CHECKING, Callable, Final
 from pellucid.interrupts import notice_interrupt
 from pellucid.ir.module import Module
 from pellucid.passes.module.interfaces import complete_interfaces
-from pellucid.passes.portable.phi_order import order_phis
-from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.validation import Validator, validator_for
+from pellucid.portable.form import InputForm, make_portable
+from pellucid.portable.indices import respell_negative_indices
 from pellucid.spirv.environments import environment_version
 from pellucid.version import VERSION
 
 if TYPE_CHECKING:
     from pellucid.pipeline.watcher import Watcher
+
+# Alone, these give back the very code that they were given, so that it is optimized alike after them.
+_LEAVE_CODE: Final = {"strip-debug", "strip-nonsemantic", "compact-ids"}
 
 
 class Outcome:
@@ -60,6 +63,7 @@ def _run(
     try:
         watcher = _make_watcher(plan, validator) if plan.is_watched else None
         editor = _read(data, plan)
+        given = InputForm(editor.module)
         for done in range(len(plan.steps) + 1):
             step = plan.steps[done - 1] if done else None
             if step is not None:
@@ -72,8 +76,11 @@ def _run(
                 observe(step, editor)
             if watcher is not None:
                 watcher.times.start()
+        stage = "the portable form"
+        if any([step.entry.name not in _LEAVE_CODE for step in plan.steps]):
+            make_portable(editor, given)
+        respell_negative_indices(editor)
         stage = "writing"
-        finish_code(editor)
         outcome = Outcome(_write(editor.module, plan), editor)
         if watcher is not None and plan.reports_time:
             watcher.times.stop("", "writing", editor.module)
@@ -105,7 +112,6 @@ def _read(data: bytes, plan: Plan) -> Editor:
     editor = Editor(module, plan.options.copy())
     editor.wants_remarks = plan.wants_remarks
     keep_functions(module, plan.kept_functions)
-    order_phis(editor)
     return editor
 
 

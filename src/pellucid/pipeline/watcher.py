@@ -7,10 +7,10 @@ import sys
 from pellucid.binary.writer import write_module
 from pellucid.editing.editor import Editor
 from pellucid.errors import printable_lines
-from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.timing import TimeReport
 from pellucid.pipeline.validation import Validator
+from pellucid.portable.indices import respell_negative_indices
 from pellucid.spirv.disassembler import disassemble
 
 
@@ -28,7 +28,7 @@ class Watcher:
         validator = self._validator if plan.validates_each_step else None
         if validator is None and not plan.prints_each_step:
             return
-        finish_code(editor)
+        respell_negative_indices(editor)
         data = write_module(editor.module, editor.options)
         if plan.prints_each_step:
             title = f"before pass {plan.steps[done].label}" if done < len(plan.steps) else "after last pass"

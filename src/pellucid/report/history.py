@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pellucid.binary.reader import read_module
 from pellucid.binary.writer import write_module
 from pellucid.editing.editor import Editor
-from pellucid.pipeline.finishing import finish_code
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.runner import Outcome, run_plan
 from pellucid.pipeline.timing import count_instructions
+from pellucid.portable.indices import respell_negative_indices
 from pellucid.report.diffs import Diff, compare
 from pellucid.report.listing import Place, Section, list_module
 from pellucid.report.visibility import Catalogue, Stop, find_stops
@@ -50,7 +50,7 @@ class History:
             self.stages.append(Stage(name, "Drops debug info.", self.stages[-1].instructions, stops, Diff()))
 
     def _observe(self, step: Step | None, editor: Editor) -> None:
-        finish_code(editor)
+        respell_negative_indices(editor)
         data = write_module(editor.module, editor.options)
         if editor.module.id_epoch != self._id_epoch:
             self._id_epoch, self._names = editor.module.id_epoch, Names()

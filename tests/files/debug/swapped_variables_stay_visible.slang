@@ -1,7 +1,7 @@
 // RUN: -Og
 // COMPILE: -g2
 // PROMISES
-// The phis of `a` and `b` swap, so one reads the other through a copy. Neither variable is ended in the loop.
+// The phis of `a` and `b` swap, so one reads the other through a third. Neither variable is ended in the loop.
 [[vk::binding(1, 0)]] RWStructuredBuffer<uint> dst;
 [shader("compute")]
 [numthreads(1, 1, 1)]

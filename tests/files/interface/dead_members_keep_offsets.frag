@@ -1,12 +1,9 @@
 // RUN: --eliminate-dead-members
-// The members that are read keep their offsets, at any depth.
-// CHECK:      OpMemberName %Light 0 "color"
-// CHECK-NEXT: OpName
-// CHECK:      OpMemberDecorate %Light 0 Offset 16
+// The members that are read keep their offsets. A struct inside the block stays whole.
 // CHECK:      OpMemberDecorate %Scene 0 Offset 64
-// CHECK:      %Light = OpTypeStruct %v4float{{$}}
+// CHECK:      %Light = OpTypeStruct %v4float %v4float{{$}}
 // CHECK:      %Scene = OpTypeStruct %_arr_Light_uint_2{{$}}
-// CHECK:      OpAccessChain %_ptr_Uniform_v4float %scene %int_0 %int_1 %int_0
+// CHECK:      OpAccessChain %_ptr_Uniform_v4float %scene %int_0 %int_1 %int_1
 #version 450
 struct Light { vec4 place; vec4 color; };
 layout(binding = 0) uniform Scene { mat4 view; Light lights[2]; float time; } scene;

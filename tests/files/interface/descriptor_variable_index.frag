@@ -5,11 +5,11 @@
 // A variable index becomes a switch, after which the array can be split.
 // CHECK:      OpSwitch {{%\w+}} [[DEFAULT:%\w+]] 0 [[FIRST:%\w+]] 1 [[SECOND:%\w+]]
 // CHECK:      [[FIRST]] = OpLabel
-// CHECK-NEXT: OpAccessChain {{%\w+}} %textures %uint_0
+// CHECK-NEXT: OpAccessChain {{%\w+}} %textures %int_0
 // CHECK-NEXT: OpLoad
 // CHECK-NEXT: [[A:%\w+]] = OpImageSampleImplicitLod
 // CHECK:      [[SECOND]] = OpLabel
-// CHECK-NEXT: OpAccessChain {{%\w+}} %textures %uint_1
+// CHECK-NEXT: OpAccessChain {{%\w+}} %textures %int_1
 // CHECK-NEXT: OpLoad
 // CHECK-NEXT: [[B:%\w+]] = OpImageSampleImplicitLod
 // CHECK:      OpPhi %v4float {{%\w+}} [[DEFAULT]] [[A]] [[FIRST]] [[B]] [[SECOND]]

@@ -12,7 +12,8 @@ shared uint table[COUNT];
 void main() {
     uint local[4] = uint[](1, 2, 3, 4);
     // CHECK: OpArrayLength
-    // CHECK: [[INDEX:%\w+]] = OpExtInst %uint {{%\w+}} SClamp {{%\w+}} %uint_0 %uint_3
+    // CHECK: OpExtInst %int {{%\w+}} SClamp {{%\w+}} %int_0 %int_3
+    // CHECK-NEXT: [[INDEX:%\w+]] = OpBitcast %uint
     // CHECK-NEXT: OpAccessChain %_ptr_Function_uint %local [[INDEX]]
     local[inputs[0] % 4u] = inputs[1];
     // CHECK: UClamp %COUNT %uint_1

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import binding_of, innermost, is_bound
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
-from pellucid.passes.interface.resources import binding_of, is_bound, parse_pair, refusal
-from pellucid.passes.interface.retyping import innermost
+from pellucid.passes.interface.resources import parse_pair, refusal
 from pellucid.passes.module.interfaces import variables_used_by
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of, is_exported
+from pellucid.analysis.resources import binding_of, bound_variables, innermost
 from pellucid.editing.editor import Editor
 from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.module import VERSION_1_6
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of
-from pellucid.passes.interface.resources import (
-    binding_of,
-    bound_variables,
-    load_by_member,
-    parse_pair,
-    refusal,
-)
-from pellucid.passes.interface.retyping import innermost, reshape_variable, update_signature, with_innermost
+from pellucid.passes.interface.resources import load_by_member, parse_pair, refusal
+from pellucid.passes.interface.retyping import reshape_variable, update_signature, with_innermost
 from pellucid.spirv.enums import Decoration, Dim
 from pellucid.spirv.opcodes import Op
 
@@ -124,7 +119,7 @@ class _Reach:
         module = editor.module
         for pointer in self.pointers:
             held = pointer.type.element
-            combined = with_innermost(module, held, module.get_type(Op.TYPE_SAMPLED_IMAGE, [innermost(held)]))
+            combined = with_innermost(editor, held, module.get_type(Op.TYPE_SAMPLED_IMAGE, [innermost(held)]))
             new_type = module.pointer_type(pointer.type.storage, combined)
             if pointer.block is not None:
                 editor.disown(pointer).type = new_type
@@ -139,7 +134,7 @@ class _Reach:
 def _use_combined(editor: Editor, load: Instruction, samplers: list[Instruction]) -> None:
     pointer = load.operands[0]
     combined = editor.insert(load, Op.LOAD, pointer.type.element, list(load.operands))
-    combined.annotations = load.annotations
+    editor.derive(combined, [load])
     editor.rewrite(load, Op.IMAGE, [combined])
     images = [load]
     for image in images:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.live_members import LiveMembers, path_of
 from pellucid.editing.editor import Editor
+from pellucid.editing.globals import declare
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
-from pellucid.passes.interface.live_members import LiveMembers, path_of
 from pellucid.passes.interface.resources import pass_on_mentions
 from pellucid.passes.interface.retyping import reshape_variable, struct_with_members, update_signature, variant_of
 from pellucid.spirv.enums import Capability
@@ -15,8 +16,8 @@ from pellucid.spirv.opcodes import Op
 def remove_dead_members(editor: Editor) -> None:
     """Removes each struct member that no access chain or extract names.
 
-    The others keep their offsets. Inputs, outputs, payloads, storage buffers and exports keep all members,
-    and any struct keeps one.
+    The others keep their offsets. Inputs, outputs, payloads, storage buffers, structs inside buffers and exports keep
+    all members, and any struct keeps one. At -Os a buffer loses only its last members.
     Requires: a shader; in a kernel, layout follows from the members, so nothing is done.
     Debug info: memory that lost a member becomes unavailable, since debuggers find members by position.
     Values that were built from their members still show them.
@@ -26,7 +27,7 @@ def remove_dead_members(editor: Editor) -> None:
     if is_kernel or module.has_unknown_words:
         return
     shrinker = _Shrinker(editor)
-    shrinker.shrink_types(LiveMembers(module))
+    shrinker.shrink_types(LiveMembers(module, not editor.options.prefers_size))
     if shrinker.positions:
         shrinker.rewrite_globals()
         for function in module.bodies():
@@ -53,7 +54,7 @@ class _Shrinker:
             if len(kept) < len(operands):
                 new = self._shrink_struct(old, operands, kept)
             elif operands != old.operands:
-                new = variant_of(self.module, old, operands)
+                new = variant_of(self.editor, old, operands)
             else:
                 continue
             self.types[old] = new
@@ -61,7 +62,7 @@ class _Shrinker:
 
     def _shrink_struct(self, old: Type, members: list[Instruction], kept: list[int]) -> Type:
         self.positions[old] = {member: position for position, member in enumerate(kept)}
-        new = struct_with_members(self.module, old, members, kept)
+        new = struct_with_members(self.editor, old, members, kept)
         if self.editor.wants_remarks and old.name:
             self.editor.remark(None, f"removed {old.count - new.count} of the {old.count} members of `{old.name}`")
         return new
@@ -73,7 +74,7 @@ class _Shrinker:
             old.id = 0
         new.pinned = new.pinned or old.pinned
         old.pinned = False
-        self.editor.changes += 1
+        self.editor.module_changed()
 
     def rewrite_globals(self) -> None:
         module = self.module
@@ -93,8 +94,7 @@ class _Shrinker:
                 new = module.composite(new_type, self._operands_for(old))
             else:
                 new = module.make(old.opcode, new_type, self._operands_for(old))
-                new.annotations = old.annotations
-                module.globals.append(new)
+                self.editor.set_decorations(declare(self.editor, new), old.annotations)
             self.constants[old] = new
             self._succeed(old, new)
 
@@ -145,7 +145,7 @@ class _Shrinker:
                 self.constants[old] = reshape_variable(self.editor, old, self.types[old.type])
         for variable in self.module.variables():
             variable.operands = [self.constants.get(operand, operand) for operand in variable.operands]
-        pass_on_mentions(self.module, {old: [new] for old, new in self.constants.items()})
+        pass_on_mentions(self.editor, {old: [new] for old, new in self.constants.items()})
 
     def _operands_for(self, instruction: Instruction) -> list[Instruction]:
         """For an insert into a member that goes, only the composite."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import bound_variables, innermost, is_array
 from pellucid.editing.editor import Editor
-from pellucid.ir.module import Module
+from pellucid.editing.globals import declare
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.interface.resources import bound_variables, pass_on_mentions, reduce_to_chains, refusal
-from pellucid.passes.interface.retyping import innermost, is_array, reshape_variable
+from pellucid.passes.interface.resources import pass_on_mentions, reduce_to_chains, refusal
+from pellucid.passes.interface.retyping import reshape_variable
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -32,7 +33,7 @@ def flatten_descriptor_arrays(editor: Editor) -> None:
             editor.remark(variable, "an array of descriptors stays nested, since a length is not known", missed=True)
         else:
             heirs[variable] = [_flatten(editor, variable, levels)]
-    pass_on_mentions(editor.module, heirs)
+    pass_on_mentions(editor, heirs)
 
 
 def _flatten(editor: Editor, variable: Instruction, levels: list[Type]) -> Instruction:
@@ -53,11 +54,12 @@ def _flatten(editor: Editor, variable: Instruction, levels: list[Type]) -> Instr
     if levels[0].opcode == Op.TYPE_RUNTIME_ARRAY:
         flat = module.get_type(Op.TYPE_RUNTIME_ARRAY, [element])
     else:
-        flat = module.get_type(Op.TYPE_ARRAY, [element, _total_length(module, variable, levels)])
+        flat = module.get_type(Op.TYPE_ARRAY, [element, _total_length(editor, variable, levels)])
     return reshape_variable(editor, variable, module.pointer_type(variable.type.storage, flat))
 
 
-def _total_length(module: Module, variable: Instruction, levels: list[Type]) -> Instruction:
+def _total_length(editor: Editor, variable: Instruction, levels: list[Type]) -> Instruction:
+    module = editor.module
     known = 1
     for level in levels:
         known *= max(level.count, 1)
@@ -67,7 +69,7 @@ def _total_length(module: Module, variable: Instruction, levels: list[Type]) -> 
     for level in levels:
         if level.count < 0:
             total = module.make(Op.SPEC_CONSTANT_OP, total.type, [module.literal(Op.I_MUL), total, level.operands[1]])
-            module.globals.append(total)
+            declare(editor, total)
     return total
 
 

@@ -2,47 +2,15 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import binding_of, is_bound
 from pellucid.editing.editor import Editor
+from pellucid.editing.globals import set_interface
+from pellucid.editing.variables import replace_by_members
 from pellucid.errors import UnsupportedError, UsageError
-from pellucid.hints import Final
-from pellucid.ir.module import Module
-from pellucid.ir.nodes import Annotation, Instruction, Type
+from pellucid.ir.nodes import Annotation, Instruction
 from pellucid.ir.pointers import is_access_chain
-from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.roles import opcode_name
-
-_HANDLES: Final = {
-    Op.TYPE_IMAGE, Op.TYPE_SAMPLER, Op.TYPE_SAMPLED_IMAGE, Op.TYPE_ACCELERATION_STRUCTURE_KHR, Op.TYPE_RUNTIME_ARRAY,
-}  # fmt: skip
-_OF_BUFFERS: Final = {Decoration.OFFSET, Decoration.BLOCK, Decoration.BUFFER_BLOCK}
-
-
-def is_bound(variable: Instruction) -> bool:
-    return (
-        variable.opcode == Op.VARIABLE and variable.has(Decoration.DESCRIPTOR_SET) and variable.has(Decoration.BINDING)
-    )
-
-
-def bound_variables(module: Module) -> list[Instruction]:
-    return [variable for variable in module.variables() if is_bound(variable)]
-
-
-def binding_of(variable: Instruction) -> tuple[int, int]:
-    return variable.decoration(Decoration.DESCRIPTOR_SET), variable.decoration(Decoration.BINDING)
-
-
-def is_resource_struct(candidate: Type) -> bool:
-    """Whether this struct groups several descriptors, and is not the contents of one buffer."""
-    return candidate.opcode == Op.TYPE_STRUCT and _OF_BUFFERS.isdisjoint(candidate.decoration_kinds())
-
-
-def holds_handle(root: Type) -> bool:
-    """Whether this is, or has inside it, a resource or a logical pointer: something that memory cannot hold."""
-    return any(
-        part.opcode in _HANDLES or (part.is_pointer and part.storage != StorageClass.PHYSICAL_STORAGE_BUFFER)
-        for part in root.leaves()
-    )
 
 
 def parse_pair(text: str, flag: str, form: str) -> tuple[int, int]:
@@ -116,7 +84,9 @@ def load_by_member(editor: Editor, load: Instruction) -> list[Instruction]:
         member_pointer = module.pointer_type(pointer.type.storage, member_type)
         chain = editor.insert(load, Op.ACCESS_CHAIN, member_pointer, [pointer, module.unsigned(index)])
         members[index] = editor.insert(load, Op.LOAD, member_type, [chain, *load.operands[1:]])
-        members[index].annotations = load.annotations
+        editor.derive(members[index], [load])
+        if is_access_chain(pointer):
+            editor.derive(chain, [pointer])
     if is_picked_from:
         for user in users:
             member = members[user.operands[1].number]
@@ -124,20 +94,20 @@ def load_by_member(editor: Editor, load: Instruction) -> list[Instruction]:
                 editor.replace(user, member)
             else:
                 editor.rewrite(user, Op.COMPOSITE_EXTRACT, [member, *user.operands[2:]])
-        editor.erase(load)
+        replace_by_members(editor, load, members)
     else:
         editor.rewrite(load, Op.COMPOSITE_CONSTRUCT, list(members.values()))
     return [member.operands[0] for member in members.values()]
 
 
-def pass_on_mentions(module: Module, heirs: dict[Instruction, list[Instruction]]) -> None:
+def pass_on_mentions(editor: Editor, heirs: dict[Instruction, list[Instruction]]) -> None:
     """Lists the heirs of erased variables in interfaces. A decoration that names one follows only a sole heir."""
-    for entry in module.entry_points:
-        entry.interface = [heir for listed in entry.interface for heir in heirs.get(listed, [listed])]
-    for variable in module.variables():
+    for entry in editor.module.entry_points:
+        set_interface(editor, entry, [heir for listed in entry.interface for heir in heirs.get(listed, [listed])])
+    for variable in editor.module.variables():
         kept: list[Annotation] = []
         for old in variable.annotations or []:
             choices = [heirs.get(operand, [operand]) for operand in old.operands]
             if all(len(choice) == 1 for choice in choices):
                 kept.append(Annotation(old.kind, [choice[0] for choice in choices], old.member, old.opcode))
-        variable.annotations = kept or None
+        editor.set_decorations(variable, kept)

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import bound_variables, innermost, is_resource_struct
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import add_global
 from pellucid.editing.variables import retire
 from pellucid.hints import Final
 from pellucid.ir.nodes import Annotation, Instruction, Type
-from pellucid.passes.interface.resources import (
-    bound_variables,
-    is_resource_struct,
-    pass_on_mentions,
-    reduce_to_chains,
-    refusal,
-)
-from pellucid.passes.interface.retyping import innermost
+from pellucid.passes.interface.resources import pass_on_mentions, reduce_to_chains, refusal
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -75,7 +69,7 @@ class _Splitter:
                         work.extend(reversed(self._split(part, variable)))
                     else:
                         leaves.append(part)
-        pass_on_mentions(module, heirs)
+        pass_on_mentions(self.editor, heirs)
 
     def _should_split(self, pointee: Type) -> bool:
         if pointee.opcode == Op.TYPE_ARRAY and self.splits_arrays:
@@ -107,7 +101,7 @@ class _Splitter:
         editor = self.editor
         whole = variable.type.element
         part = add_global(editor, editor.module.pointer_type(variable.type.storage, whole.member(index)))
-        part.annotations = variable.annotations
+        editor.set_decorations(part, variable.annotations)
         if whole.opcode == Op.TYPE_ARRAY:
             skipped = index * self.sizes.get(whole.element, 1)
             suffix = f"[{index}]"
@@ -117,7 +111,8 @@ class _Splitter:
             for old in whole.annotations or []:
                 if old.member == index and old.kind not in _OF_MEMBERS_ONLY and not part.has(old.kind):
                     opcode = Op.DECORATE_STRING if old.opcode == Op.MEMBER_DECORATE_STRING else Op.DECORATE
-                    part.annotations = [*(part.annotations or []), Annotation(old.kind, old.operands, -1, opcode)]
+                    added = Annotation(old.kind, old.operands, -1, opcode)
+                    editor.set_decorations(part, [*(part.annotations or []), added])
         binding = variable.decoration(Decoration.BINDING) + skipped
         if binding > 0xFFFFFFFF:
             raise refusal("split", variable, f"element {index} would need a binding that does not fit 32 bits")

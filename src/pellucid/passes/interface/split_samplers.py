@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.resources import innermost
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import add_global
 from pellucid.editing.variables import retire
@@ -10,7 +11,7 @@ from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.ir.pointers import root_of
 from pellucid.passes.interface.resources import editable_users, pass_on_mentions, refusal
-from pellucid.passes.interface.retyping import innermost, update_signature, variant_of, with_innermost
+from pellucid.passes.interface.retyping import update_signature, variant_of, with_innermost
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.roles import opcode_name
 
@@ -41,14 +42,14 @@ def split_combined_samplers(editor: Editor) -> None:
             splitter.split_function(function)
     for variable in split_globals:
         retire(editor, variable)
-    pass_on_mentions(module, {variable: splitter.halves[variable] for variable in split_globals})
+    pass_on_mentions(editor, {variable: splitter.halves[variable] for variable in split_globals})
     for declared in module.globals:
         # The targets that need this pass cannot even declare such types.
         if isinstance(declared, Type) and declared.pinned and not module.has_unknown_words:
             is_signature = declared.opcode == Op.TYPE_FUNCTION and any(_is_combined(part) for part in declared.members)
             if is_signature or _is_combined(declared):
                 declared.pinned = False
-                editor.changes += 1
+                editor.module_changed()
 
 
 def _held(holder: Type) -> Type:
@@ -74,18 +75,21 @@ class _Splitter:
                 return [combined, combined]
             outer = combined.element if combined.is_pointer else combined
             found = [
-                with_innermost(module, outer, half)
+                with_innermost(self.editor, outer, half)
                 for half in (_held(combined).element, module.get_type(Op.TYPE_SAMPLER, []))
             ]
             if combined.is_pointer:
-                found = [variant_of(module, combined, [combined.operands[0], half]) for half in found]
+                found = [variant_of(self.editor, combined, [combined.operands[0], half]) for half in found]
             self._types[combined] = found
         return found
 
     def _adopt(self, combined: Instruction, halves: list[Instruction]) -> None:
         self.halves[combined] = halves
         for side, half in enumerate(halves):
-            half.annotations = combined.annotations
+            if half.block is None:
+                self.editor.set_decorations(half, combined.annotations)
+            else:
+                self.editor.derive(half, [combined])
             if combined.name is not None:
                 half.name = combined.name + _SUFFIXES[side]
 
@@ -184,8 +188,7 @@ class _Splitter:
         if value.type.opcode != Op.TYPE_SAMPLED_IMAGE or user.opcode in _CANNOT_TAKE_A_PAIRING:
             raise refusal("split", value, f"an {opcode_name(user.opcode)} needs it in one piece", user)
         whole = self.editor.insert(user, Op.SAMPLED_IMAGE, value.type, list(self.halves[value]))
-        whole.annotations = value.annotations
-        return whole
+        return self.editor.derive(whole, [value])
 
 
 def _is_frozen(callee: Instruction) -> bool:

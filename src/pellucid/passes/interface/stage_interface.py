@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pellucid.editing.editor import Editor
-from pellucid.ir.module import VERSION_1_4, EntryPoint, Module
+from pellucid.editing.globals import set_interface
+from pellucid.ir.module import VERSION_1_4, EntryPoint
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import is_access_chain
 from pellucid.passes.interface.retyping import reshape_variable, struct_with_members, variant_of
@@ -29,10 +30,7 @@ def remove_unused_interface_variables(editor: Editor) -> None:
             for variable in entry.interface
             if variable in needed or editor.options.preserves_interface or _acts_unused(variable, entry)
         ]
-        interface = list(dict.fromkeys([*kept, *needed]))
-        if interface != entry.interface:
-            entry.interface = interface
-            editor.changes += 1
+        set_interface(editor, entry, list(dict.fromkeys([*kept, *needed])))
 
 
 def _acts_unused(variable: Instruction, entry: EntryPoint) -> bool:
@@ -62,7 +60,7 @@ def remove_dead_input_components(editor: Editor) -> None:
         if variable.type.storage == StorageClass.INPUT and whole.is_aggregate and variable not in of_later_stages:
             count = _count_needed(variable)
             if count < whole.count:
-                reshape_variable(editor, variable, module.pointer_type(StorageClass.INPUT, _cut(module, whole, count)))
+                reshape_variable(editor, variable, module.pointer_type(StorageClass.INPUT, _cut(editor, whole, count)))
 
 
 def _count_needed(variable: Instruction) -> int:
@@ -75,7 +73,7 @@ def _count_needed(variable: Instruction) -> int:
     return count
 
 
-def _cut(module: Module, whole: Type, count: int) -> Type:
+def _cut(editor: Editor, whole: Type, count: int) -> Type:
     if whole.opcode == Op.TYPE_ARRAY:
-        return variant_of(module, whole, [whole.element, module.unsigned(count)])
-    return struct_with_members(module, whole, whole.operands, list(range(count)))
+        return variant_of(editor, whole, [whole.element, editor.module.unsigned(count)])
+    return struct_with_members(editor, whole, whole.operands, list(range(count)))

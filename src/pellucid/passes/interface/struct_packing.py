@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import is_array
 from pellucid.editing.editor import Editor
 from pellucid.errors import UnsupportedError, UsageError
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Annotation, Type
-from pellucid.passes.interface.retyping import is_array
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -143,10 +143,9 @@ class _Packer:
                 annotations.append(
                     Annotation(old.kind, [self.editor.module.literal(facts[old.member, old.kind])], old.member)
                 )
-                self.editor.changes += 1
             else:
                 annotations.append(old)
-        struct.annotations = annotations or None
+        self.editor.set_decorations(struct, annotations)
 
     def _extent(self, member: Type, index: int, facts: dict[tuple[int, int], int], is_kept: bool) -> _Extent:
         levels: list[Type] = []

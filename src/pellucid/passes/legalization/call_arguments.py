@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder, callee_of, root_functions
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.resources import holds_handle, innermost
 from pellucid.editing.editor import Editor
-from pellucid.editing.globals import add_global
+from pellucid.editing.globals import add_global, set_function_control
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
 from pellucid.ir.pointers import accesses_of, is_access_chain, root_of
-from pellucid.passes.interface.resources import holds_handle
-from pellucid.passes.interface.retyping import innermost
+from pellucid.passes.legalization.offsets import forbidden_offset
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.spirv.enums import AddressingModel, Decoration, FunctionControl, StorageClass
 from pellucid.spirv.opcodes import Glsl, Op
@@ -88,8 +88,7 @@ def allow_needed_inlining(editor: Editor) -> None:
             shares_state.add(function)
         if function.control & FunctionControl.DONT_INLINE and not function.frozen:
             if function in shares_state or not _has_legal_calls(function):
-                function.control &= ~FunctionControl.DONT_INLINE
-                editor.changes += 1
+                set_function_control(editor, function, function.control & ~FunctionControl.DONT_INLINE)
                 editor.remark(
                     function, "a function is inlined though marked DontInline, since it is not legal otherwise"
                 )
@@ -97,7 +96,9 @@ def allow_needed_inlining(editor: Editor) -> None:
 
 def _shares_state(function: Function, holders: set[Instruction]) -> bool:
     return any(
-        instruction.opcode in _NEED_THEIR_CALLER or any(operand in holders for operand in instruction.operands)
+        instruction.opcode in _NEED_THEIR_CALLER
+        or forbidden_offset(instruction) is not None
+        or any(operand in holders for operand in instruction.operands)
         for instruction in instructions_of(function)
     )
 

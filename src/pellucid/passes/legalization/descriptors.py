@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
-from pellucid.ir.nodes import NO_TYPE, Function, Instruction
+from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import indices_of, root_of, type_at
 from pellucid.passes.interface.resources import load_by_member
 from pellucid.spirv.enums import StorageClass
@@ -15,7 +15,7 @@ def _is_descriptor_load(value: Instruction) -> bool:
     return value.opcode == Op.LOAD and value.operands[0].type.storage == StorageClass.UNIFORM_CONSTANT
 
 
-def descriptor_of(resource: Instruction) -> list[Instruction]:
+def _descriptor_of(resource: Instruction) -> list[Instruction]:
     """The global variable and the indices that a handle or a pointer comes from; empty if it has none."""
     if not resource.type.is_pointer:
         if not _is_descriptor_load(resource):
@@ -23,20 +23,6 @@ def descriptor_of(resource: Instruction) -> list[Instruction]:
         resource = resource.operands[0]
     root = root_of(resource)
     return [root, *indices_of(resource)] if root.opcode == Op.VARIABLE and root.block is None else []
-
-
-def fetch_like(editor: Editor, anchor: Instruction, model: Instruction, descriptor: list[Instruction]) -> Instruction:
-    """A handle or a pointer like `model`, NonUniform included, that is made from `descriptor` before `anchor`."""
-    original = model if model.type.is_pointer else model.operands[0]
-    pointer = descriptor[0]
-    if len(descriptor) > 1:
-        pointer = editor.insert(anchor, Op.ACCESS_CHAIN, original.type, descriptor)
-        pointer.annotations = original.annotations
-    if model.type.is_pointer:
-        return pointer
-    handle = editor.insert(anchor, Op.LOAD, model.type, [pointer])
-    handle.annotations = model.annotations
-    return handle
 
 
 def narrow_descriptor_loads(editor: Editor, function: Function) -> None:
@@ -53,7 +39,7 @@ def widen_descriptor_loads(editor: Editor, function: Function) -> bool:
     for array in instructions_of(function):
         if array.opcode != Op.COMPOSITE_CONSTRUCT or array.type.opcode != Op.TYPE_ARRAY or array.type.count < 1:
             continue
-        row = descriptor_of(array.operands[0])[:-1]
+        row = _descriptor_of(array.operands[0])[:-1]
         if row and all(_is_element(part, row, index) for index, part in enumerate(array.operands)):
             if type_at(row[0].type.element, row[1:]) is array.type:
                 pointer_type = editor.module.pointer_type(StorageClass.UNIFORM_CONSTANT, array.type)
@@ -63,7 +49,7 @@ def widen_descriptor_loads(editor: Editor, function: Function) -> bool:
 
 
 def _is_element(handle: Instruction, row: list[Instruction], index: int) -> bool:
-    descriptor = descriptor_of(handle)
+    descriptor = _descriptor_of(handle)
     return descriptor[:-1] == row and descriptor[-1].is_number and descriptor[-1].number == index
 
 
@@ -79,14 +65,10 @@ def detach_texel_pointers(editor: Editor, function: Function) -> None:
 
 
 def attach_texel_pointers(editor: Editor, function: Function) -> None:
-    """Gives each detached texel pointer the descriptor that its image was traced to, or else a local again."""
+    """Gives each detached texel pointer the descriptor that its image was traced to."""
     for texel in instructions_of(function):
         if texel.opcode != Op.IMAGE_TEXEL_POINTER or texel.operands[0].type.is_pointer:
             continue
         image = texel.operands[0]
-        if _is_descriptor_load(image):
+        if image.opcode == Op.LOAD:
             editor.set_operand(texel, 0, image.operands[0])
-        else:
-            holder = editor.add_local(function, image.type)
-            editor.insert(texel, Op.STORE, NO_TYPE, [holder, image])
-            editor.set_operand(texel, 0, holder)

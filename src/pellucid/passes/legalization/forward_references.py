@@ -5,6 +5,7 @@ from __future__ import annotations
 from pellucid.analysis.calls import is_non_semantic
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
+from pellucid.editing.globals import remove_extensions, require_extension
 from pellucid.hints import Final
 from pellucid.ir.nodes import Instruction
 from pellucid.spirv.opcodes import Op
@@ -24,19 +25,17 @@ def fix_forward_references(editor: Editor) -> None:
         opcode = Op.EXT_INST_WITH_FORWARD_REFS_KHR if item in looking_ahead else Op.EXT_INST
         if item.opcode != opcode:
             item.opcode = opcode
-            editor.changes += 1
+            editor.module_changed()
     in_code = any(
         instruction.opcode == Op.EXT_INST_WITH_FORWARD_REFS_KHR
         for function in module.functions
         for instruction in instructions_of(function)
     )
     in_metadata = not module.debug.uses_literals and bool(_looking_ahead(module.debug.metadata))
-    is_needed = in_code or in_metadata or bool(looking_ahead)
-    if is_needed != (_EXTENSION in module.extensions):
-        module.extensions = [name for name in module.extensions if name != _EXTENSION]
-        if is_needed:
-            module.require_extension(_EXTENSION)
-        editor.changes += 1
+    if in_code or in_metadata or looking_ahead:
+        require_extension(editor, _EXTENSION)
+    else:
+        remove_extensions(editor, [_EXTENSION])
 
 
 def _looking_ahead(items: list[Instruction]) -> set[Instruction]:

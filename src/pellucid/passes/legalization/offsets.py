@@ -12,6 +12,7 @@ from pellucid.spirv.opcodes import Op
 
 # How many operands each of the bits below Offset puts before it.
 _EARLIER_OPERANDS: Final = {ImageOperands.BIAS: 1, ImageOperands.LOD: 1, ImageOperands.GRAD: 2}
+_GATHERS: Final = {Op.IMAGE_GATHER, Op.IMAGE_DREF_GATHER, Op.IMAGE_SPARSE_GATHER, Op.IMAGE_SPARSE_DREF_GATHER}
 
 
 def mark_constant_offsets(editor: Editor, function: Function) -> None:
@@ -20,16 +21,28 @@ def mark_constant_offsets(editor: Editor, function: Function) -> None:
     Debug info is untouched.
     """
     for access in instructions_of(function):
-        if instruction_class(access.opcode) == "Image":
-            _mark(editor, access)
+        at, offset = _offset_of(access)
+        if offset is not None and _is_constant(offset):
+            mask = access.operands[at].number ^ ImageOperands.OFFSET ^ ImageOperands.CONST_OFFSET
+            editor.set_operand(access, at, editor.module.literal(mask))
 
 
-def _mark(editor: Editor, access: Instruction) -> None:
-    operands = access.operands
-    at = next((at for at, operand in enumerate(operands) if operand.opcode == Pseudo.LITERAL), -1)
-    mask = operands[at].number if at >= 0 else 0
-    if mask & (ImageOperands.OFFSET | ImageOperands.CONST_OFFSET) == ImageOperands.OFFSET:
-        offset = operands[at + 1 + sum([count for bit, count in _EARLIER_OPERANDS.items() if mask & bit])]
-        if offset.is_constant and offset.opcode != Op.UNDEF:
-            constant_mask = mask ^ ImageOperands.OFFSET ^ ImageOperands.CONST_OFFSET
-            editor.set_operand(access, at, editor.module.literal(constant_mask))
+def forbidden_offset(access: Instruction) -> Instruction | None:
+    """An offset that is computed at run time. Without maintenance8, Vulkan allows that only for a gather."""
+    offset = _offset_of(access)[1]
+    return None if offset is None or _is_constant(offset) or access.opcode in _GATHERS else offset
+
+
+def _is_constant(offset: Instruction) -> bool:
+    return offset.block is None and offset.opcode != Op.UNDEF and offset.opcode != Op.FUNCTION_PARAMETER
+
+
+def _offset_of(access: Instruction) -> tuple[int, Instruction | None]:
+    """Where the mask of image operands stands, and the Offset among them."""
+    operands = access.operands if instruction_class(access.opcode) == "Image" else []
+    for at, mask in enumerate(operands):
+        if mask.opcode == Pseudo.LITERAL:
+            if mask.number & (ImageOperands.OFFSET | ImageOperands.CONST_OFFSET) == ImageOperands.OFFSET:
+                return at, operands[at + 1 + sum([n for bit, n in _EARLIER_OPERANDS.items() if mask.number & bit])]
+            break
+    return 0, None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.live_members import path_of
+from pellucid.analysis.resources import holds_handle
 from pellucid.editing.editor import Editor
 from pellucid.errors import UnsupportedError
 from pellucid.ir.module import VERSION_1_4
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.ir.pointers import type_at
-from pellucid.passes.interface.live_members import path_of
-from pellucid.passes.interface.resources import holds_handle
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -20,7 +20,7 @@ def fix_storage_classes(editor: Editor, function: Function) -> None:
     A pointer that is passed to a function keeps disagreeing with the parameter until the call is inlined.
     Debug info is untouched: every value stays what it was.
     """
-    code = instructions_of(function)
+    code = [instruction for instruction in instructions_of(function) if not _unpack_buffer(editor, instruction)]
     work = list(reversed(code))
     while work:
         instruction = work.pop()
@@ -31,6 +31,21 @@ def fix_storage_classes(editor: Editor, function: Function) -> None:
                 work.extend(instruction.users())
     for instruction in code:
         _convert_aggregates(editor, instruction, function)
+
+
+def _unpack_buffer(editor: Editor, extract: Instruction) -> bool:
+    """DXC builds a braced initializer from pointers to buffers as if they were buffers, and takes it apart again."""
+    if extract.opcode != Op.COMPOSITE_EXTRACT or not holds_handle(extract.type):
+        return False
+    part = extract.operands[0]
+    for index in extract.operands[1:]:
+        if part.opcode != Op.COMPOSITE_CONSTRUCT:
+            return False
+        part = part.operands[index.number]
+    if not part.type.is_pointer and part.type is not extract.type:
+        return False
+    editor.replace(extract, part)
+    return True
 
 
 def _reached_by(instruction: Instruction) -> Type | None:

@@ -68,7 +68,8 @@ def _can_merge_part(module: Module, value_type: Type) -> bool:
         return True
     if module.addressing_model == AddressingModel.PHYSICAL32 or module.addressing_model == AddressingModel.PHYSICAL64:
         return True
-    return is_variable_pointer(module, value_type)
+    # With VariablePointersStorageBuffer alone, both pointers would have to lead into one buffer.
+    return Capability.VARIABLE_POINTERS in module.capabilities and is_variable_pointer(module, value_type)
 
 
 def is_variable_pointer(module: Module, value_type: Type) -> bool:
@@ -79,6 +80,14 @@ def is_variable_pointer(module: Module, value_type: Type) -> bool:
     if Capability.VARIABLE_POINTERS in module.capabilities:
         return True
     return storage == StorageClass.STORAGE_BUFFER and Capability.VARIABLE_POINTERS_STORAGE_BUFFER in module.capabilities
+
+
+def is_holder(module: Module, pointer: Type) -> bool:
+    """Whether this points to a local or a static that holds what such memory may not."""
+    is_own = pointer.storage == StorageClass.FUNCTION or pointer.storage == StorageClass.PRIVATE
+    if not is_own or pointer.element.width or pointer.opcode != Op.TYPE_POINTER:
+        return False
+    return not all([can_merge(module, part) or is_variable_pointer(module, part) for part in pointer.element.leaves()])
 
 
 def keep_sampled_images_local(editor: Editor, function: Function) -> None:

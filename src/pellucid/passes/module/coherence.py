@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of
+from pellucid.analysis.resources import innermost
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type, as_type
 from pellucid.ir.pointers import is_access_chain, root_of
-from pellucid.passes.interface.retyping import innermost
 from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op

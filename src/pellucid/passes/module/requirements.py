@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.resources import innermost
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.interface.retyping import innermost
 from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv import grammar
 from pellucid.spirv.enums import Decoration, Dim, ExecutionScope, MemoryModel, StorageClass

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.resources import innermost
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
-from pellucid.passes.interface.retyping import innermost
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -48,7 +48,9 @@ def path_of(instruction: Instruction) -> Path | None:
 
 
 class LiveMembers:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, allows_gaps: bool) -> None:
+        """Unless it `allows_gaps`, a buffer loses only its last members, since GLSL ES cannot state offsets."""
+        self._allows_gaps = allows_gaps
         self._named: dict[Type, set[int]] = {}
         self._whole: set[Type] = set()
         for item in module.globals:
@@ -62,6 +64,8 @@ class LiveMembers:
 
     def of(self, struct: Type) -> list[int]:
         named = self._named.get(struct) or set()
+        if named and not self._allows_gaps and Decoration.OFFSET in struct.decoration_kinds():
+            named = set(range(max(named) + 1))
         return [index for index in range(struct.count) if index in named or struct in self._whole]
 
     def _keep_whole(self, root: Type) -> None:
@@ -84,6 +88,10 @@ class LiveMembers:
         elif item.opcode == Op.VARIABLE:
             if item.has(Decoration.LINKAGE_ATTRIBUTES) or not _may_shrink(item.type):
                 self._keep_whole(item.type)
+            elif item.type.storage in _READ_BY_OFFSET:
+                # No shading language can state the offsets or the size of a struct inside a block.
+                for member in innermost(item.type.element).members:
+                    self._keep_whole(member)
         else:
             self._visit(item)
 

@@ -1,0 +1,16 @@
+// RUN: --legalize-hlsl -O
+// ENV: vulkan1.1
+// INVALID-INPUT
+// COMPILE: dxc -T ps_6_0
+// PROMISES
+// Lanes of one quad may choose differently, and a derivative needs them all. So neither sample is in a branch.
+// CHECK-NOT: OpBranchConditional
+// CHECK-COUNT-2: OpImageSampleImplicitLod
+Texture2D day, night;
+SamplerState smooth;
+float4 main(float2 uv : UV) : SV_Target {
+    Texture2D sky = day;
+    if (uv.x > 0.5)
+        sky = night;
+    return sky.Sample(smooth, uv);
+}

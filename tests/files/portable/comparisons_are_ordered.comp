@@ -1,0 +1,14 @@
+// RUN: -O
+// EXECUTE
+// PROMISES
+// CHECK-NOT: OpFUnord
+// CHECK: OpLogicalNot
+#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer In { uint src[]; };
+layout(binding = 1) buffer Out { uint dst[]; };
+void main() {
+    uint at = gl_LocalInvocationIndex;
+    bvec2 less = lessThan(uintBitsToFloat(uvec2(src[at], src[at + 1u])), vec2(1.0));
+    dst[at] = uint(all(not(less)));
+}
