@@ -6,9 +6,6 @@ from functools import cache, partial
 
 import pytest
 
-from pellucid.analysis.float_modes import FloatModes
-from pellucid.analysis.folding import Folder
-from pellucid.analysis.known_bits import KnownBits
 from pellucid.passes.scalar.algebra import Algebra
 from pellucid.passes.scalar.rules.inexact_float import inexact_float_rules
 from pellucid.passes.scalar.rules.matcher import Matcher
@@ -55,8 +52,8 @@ def matches(rule: Rule, width: int, given: dict[str, float] | None = None) -> li
 
 def apply(rule: Rule, expression: Expression, fast_math: bool = False) -> bool:
     root = expression.end.operands[0]
-    module = expression.module
-    matcher = Matcher(expression.editor, Folder(module, FloatModes(module, fast_math)), KnownBits(module))
+    expression.editor.options.fast_math = fast_math
+    matcher = Matcher(expression.editor)
     result = matcher.apply(parse(rule), root)
     if result is not None and result is not root:
         assert result.type is root.type

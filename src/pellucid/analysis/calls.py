@@ -39,7 +39,7 @@ def root_functions(module: Module) -> list[Function]:
     for function in module.functions:
         if not function.erased and is_exported(function):
             roots[function] = None
-    for item in module.globals + module.trailing:
+    for item in module.globals + module.trailing + [item for group in module.copied.values() for item in group]:
         if item.tracks_uses and not is_non_semantic(item):
             for operand in item.operands:
                 if isinstance(operand, Function):

@@ -91,6 +91,10 @@ def _suits(heir: Instruction, source: Instruction, kind: int) -> bool:
     return heir.opcode == source.opcode and not is_memory
 
 
+def claims_anything(instruction: Instruction) -> bool:
+    return any([nature_of(annotation.kind) == Nature.CLAIM for annotation in instruction.annotations or []])
+
+
 def without_claims(annotations: list[Annotation]) -> list[Annotation] | None:
     return [annotation for annotation in annotations if nature_of(annotation.kind) != Nature.CLAIM] or None
 

@@ -1,26 +1,23 @@
 """Whether two accesses in loops can touch the same memory, and in which iterations. Needs current flow.
 
-Indices are taken not to wrap around. Distinct variables overlap only if they are Aliased or share a binding.
+Indices are taken not to wrap around. Memory objects say which variables overlap.
 """
 
 from __future__ import annotations
 
 from math import gcd
 
-from pellucid.analysis.effects import DERIVATIVE, UNSAFE, effects_of
 from pellucid.analysis.linear import Invariants, Sum
 from pellucid.analysis.loops import Loop, Relation, TripCount, trip_count
-from pellucid.analysis.memory import family_of, is_plain
+from pellucid.analysis.memory import Memory, descriptor_depth
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, root_of
-from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 _ENDLESS: Final = 1 << 40
 _MOST_STEPPED: Final = 256
 _LARGEST_FACTOR: Final = 1 << 20
-_HARMLESS: Final = [Op.PHI, Op.SAMPLED_IMAGE, Op.BRANCH, Op.BRANCH_CONDITIONAL, Op.SWITCH, Op.UNREACHABLE]
 
 
 class Access:
@@ -33,18 +30,6 @@ class Access:
         self.root = root_of(instruction.operands[0])
         self.indices = [] if loop is None else [Sum(loop, index) for index in indices_of(instruction.operands[0])]
         self.last_iteration = _ENDLESS if count is None else count.last_iteration(instruction.parent)
-
-
-def obstacle_to_reordering(blocks: list[Block]) -> Instruction | None:
-    """An instruction with an effect that is not a plain load or store, such as a call, a barrier or a return."""
-    for block in blocks:
-        for instruction in block.instructions():
-            if instruction.opcode == Op.LOAD or instruction.opcode == Op.STORE:
-                if not is_plain(instruction):
-                    return instruction
-            elif effects_of(instruction) & ~(UNSAFE | DERIVATIVE) and instruction.opcode not in _HARMLESS:
-                return instruction
-    return None
 
 
 def accesses_in(blocks: list[Block], loop: Loop | None) -> list[Access]:
@@ -69,56 +54,29 @@ def _is_unread_local(root: Instruction) -> bool:
     return all(user.opcode == Op.STORE and not user.operands[1].type.is_pointer for user in accesses_of(root))
 
 
-def may_overlap(first: Instruction, second: Instruction) -> bool:
-    """Whether two roots of pointers may share memory."""
-    if first is second:
-        return True
-    storage = first.type.storage
-    if family_of(first) != family_of(second):
-        return StorageClass.GENERIC in (storage, second.type.storage)
-    if first.opcode == Op.VARIABLE and second.opcode == Op.VARIABLE:
-        binding = first.decoration(Decoration.BINDING)
-        return (first.has(Decoration.ALIASED) and second.has(Decoration.ALIASED)) or (
-            binding >= 0
-            and binding == second.decoration(Decoration.BINDING)
-            and first.decoration(Decoration.DESCRIPTOR_SET) == second.decoration(Decoration.DESCRIPTOR_SET)
-        )
-    # A parameter cannot point to its own function's locals.
-    opcodes = (first.opcode, second.opcode)
-    return not (storage == StorageClass.FUNCTION and Op.VARIABLE in opcodes and Op.FUNCTION_PARAMETER in opcodes)
-
-
 class Dependences:
     """For the blocks from `first` to just before `end`, whose loads and stores are `accesses`."""
 
-    def __init__(self, first: Block, end: Block, accesses: list[Access]) -> None:
-        self._stores = [access for access in accesses if access.writes]
-        self.invariants = Invariants(first.index, end.index, self._is_steady)
+    def __init__(self, memory: Memory, first: Block, end: Block, accesses: list[Access]) -> None:
+        self._memory = memory
+        self._stores = [access.instruction for access in accesses if access.writes]
+        self.invariants = Invariants(memory, first.index, end.index, self._is_steady)
 
     def _is_steady(self, load: Instruction) -> bool:
         if load.opcode != Op.LOAD:
             return False
-        root = root_of(load.operands[0])
-        indices = indices_of(load.operands[0])
-        for store in self._stores:
-            if may_overlap(root, store.root):
-                others = indices_of(store.instruction.operands[0]) if store.root is root else []
-                pairs = zip(indices, others, strict=False)
-                if not any(one.is_number and other.is_number and one.number != other.number for one, other in pairs):
-                    return False
-        return True
+        return not any(self._memory.may_overlap(load.operands[0], store.operands[0]) for store in self._stores)
 
     def orders(self, first: Access, second: Access) -> int:
         """The `Relation`s of the first's iteration to the second's in which the order of the two matters."""
-        if not (first.writes or second.writes) or not may_overlap(first.root, second.root):
+        if not (first.writes or second.writes) or not self._memory.may_overlap(first.root, second.root):
             return 0
         if first.root is not second.root or self.invariants.number(first.root) < 0:
             return Relation.ANY
         orders = Relation.ANY
-        # Elements of an array of descriptors may be one buffer.
-        is_descriptor_array = first.root.has(Decoration.BINDING) and first.root.type.element.opcode != Op.TYPE_STRUCT
         last = max(first.last_iteration, second.last_iteration)
-        for level in range(int(is_descriptor_array), min(len(first.indices), len(second.indices))):
+        # Elements of an array of descriptors may be one buffer.
+        for level in range(descriptor_depth(first.root), min(len(first.indices), len(second.indices))):
             orders &= self._orders_when_equal(first.indices[level], second.indices[level], last)
         return orders
 

@@ -230,6 +230,15 @@ def number_instructions(function: Function) -> None:
             instruction = instruction.next
 
 
+def forget_positions(function: Function) -> None:
+    """For a pass that numbers instructions as it comes to them."""
+    for block in blocks_in_order(function):
+        instruction = block.first
+        while instruction is not None:
+            instruction.position = 0
+            instruction = instruction.next
+
+
 def is_available(value: Instruction, user: Instruction) -> bool:
     """Whether `value` has been computed whenever `user` runs. Needs current flow and positions."""
     block = value.block

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.decorations import computes_as_usual
 from pellucid.analysis.float_modes import FloatModes
 from pellucid.hints import Final
 from pellucid.ir.module import Module
@@ -9,7 +10,6 @@ from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.constants import constant_of, value_of
 from pellucid.semantics.evaluation import Family, evaluate, family_of
 from pellucid.semantics.values import Value
-from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 # Each insertion makes a whole new constant, so filling a long array would be quadratic.
@@ -23,7 +23,7 @@ class Folder:
         self.modes = modes
 
     def may_fold(self, instruction: Instruction) -> bool:
-        return not instruction.has(Decoration.FP_ROUNDING_MODE) and not instruction.has(Decoration.SATURATED_CONVERSION)
+        return instruction.annotations is None or computes_as_usual(instruction)
 
     def fold(self, instruction: Instruction) -> Instruction | None:
         if not self.may_fold(instruction):
@@ -49,9 +49,8 @@ class Folder:
         if opcode == Op.COMPOSITE_CONSTRUCT_REPLICATE_EXT:
             is_short = 0 < result_type.count <= _LONGEST_REBUILT
             return self._construct(result_type, operands * result_type.count) if is_short else None
-        if family != Family.REARRANGEMENT and opcode != Op.BITCAST:
-            if not (self.modes.is_usual(result_type) and self.modes.is_usual(operands[0].type)):
-                return None
+        if not self.modes.may_fold(opcode, result_type, operands[0].type):
+            return None
         values: list[Value] = []
         for operand in operands:
             value = None if operand.type.is_aggregate and not _is_spelled_out(operand) else value_of(operand)

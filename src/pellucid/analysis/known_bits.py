@@ -22,6 +22,9 @@ class KnownBits:
         self._module = module
         self._workgroup_size: list[int] | None = None
 
+    def forget_module(self) -> None:
+        self._workgroup_size = None
+
     def of(self, value: Instruction) -> Facts:
         return self._find(value, _DEPTH)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.effects import READS, UNSAFE, effects_of
 from pellucid.analysis.loops import Loop, counter_of
+from pellucid.analysis.memory import Memory
 from pellucid.hints import Callable, Final
 from pellucid.ir.nodes import Instruction
 from pellucid.spirv.opcodes import Op
@@ -54,8 +55,11 @@ class Sum:
 class Invariants:
     """Numbers the values that stay the same throughout a stretch of code. Equal numbers mean equal values."""
 
-    def __init__(self, first_index: int, end_index: int, is_steady: Callable[[Instruction], bool]) -> None:
+    def __init__(
+        self, memory: Memory, first_index: int, end_index: int, is_steady: Callable[[Instruction], bool]
+    ) -> None:
         """The stretch is a range of block indices. `is_steady` says that it cannot change what a load reads."""
+        self._memory = memory
         self._first_index = first_index
         self._end_index = end_index
         self._is_steady = is_steady
@@ -73,7 +77,7 @@ class Invariants:
         block = value.block
         if block is None or not self._first_index <= block.index < self._end_index:
             return value
-        effects = effects_of(value) & ~UNSAFE
+        effects = effects_of(value, self._memory) & ~UNSAFE
         if depth > _MOST_VISITS or (effects and not (effects == READS and self._is_steady(value))):
             return None
         operands = [self.number(operand, depth + 1) for operand in value.operands]

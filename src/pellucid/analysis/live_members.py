@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.resources import innermost
+from pellucid.analysis.memory import Memory
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
@@ -51,6 +51,7 @@ class LiveMembers:
     def __init__(self, module: Module, allows_gaps: bool) -> None:
         """Unless it `allows_gaps`, a buffer loses only its last members, since GLSL ES cannot state offsets."""
         self._allows_gaps = allows_gaps
+        self._memory = Memory(module)
         self._named: dict[Type, set[int]] = {}
         self._whole: set[Type] = set()
         for item in module.globals:
@@ -115,7 +116,7 @@ class LiveMembers:
         if path is not None:
             self._name_members(instruction, path)
         elif opcode == Op.LOAD:
-            if operands[0].type.element is not instruction.type or is_volatile(instruction):
+            if operands[0].type.element is not instruction.type or self._memory.is_volatile(instruction):
                 self._keep_all_of(instruction)
         elif opcode == Op.STORE or opcode == Op.COPY_MEMORY:
             target = operands[0].type

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.effects import UNKNOWN, WRITES, effects_of
 from pellucid.analysis.loops import Loop
-from pellucid.analysis.memory import Memory, escapes, family_of, is_always_accessible
+from pellucid.analysis.memory import Memory, family_of, is_confined
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.spirv.enums import StorageClass
@@ -19,6 +19,7 @@ class LoopWrites:
         self._stops: list[Instruction] = []  # The first of each block.
         self._opaque: list[Instruction] = []
         self._by_family: dict[int, list[Instruction]] = {}
+        self._aliasing: dict[int, list[Instruction]] = {}  # By family too.
         self._by_variable: dict[Instruction, list[Instruction]] = {}
         self._is_confined: dict[Instruction, bool] = {}
         for block in function.blocks:
@@ -27,7 +28,7 @@ class LoopWrites:
                     self._add(instruction)
 
     def _add(self, instruction: Instruction) -> None:
-        effects = effects_of(instruction)
+        effects = effects_of(instruction, self._memory)
         if effects == UNKNOWN and (not self._stops or self._stops[-1].block is not instruction.block):
             self._stops.append(instruction)
         if not effects & WRITES or instruction.next is None:
@@ -40,9 +41,11 @@ class LoopWrites:
         else:
             for family in (family_of(roots[0]), StorageClass.GENERIC):
                 self._by_family.setdefault(family, []).append(instruction)
+            if self._memory.object_of(roots[0]).may_alias:
+                self._aliasing.setdefault(family_of(roots[0]), []).append(instruction)
 
     def is_opaque(self, writer: Instruction) -> bool:
-        return effects_of(writer) == UNKNOWN
+        return effects_of(writer, self._memory) == UNKNOWN
 
     def stops_in(self, loop: Loop) -> list[Block]:
         """The loop's blocks that may end the invocation or the function, in order."""
@@ -58,18 +61,15 @@ class LoopWrites:
         if writer is not None or self._confined(root):
             return writer
         writer = _first_in(loop, self._opaque)
-        if writer is not None or (root.opcode == Op.VARIABLE and _is_own(root)):
+        if writer is not None or not (root.opcode != Op.VARIABLE or self._memory.object_of(root).may_alias):
             return writer
-        return _first_in(loop, self._by_family.get(family_of(root), []))
+        stores = self._aliasing if root.opcode == Op.VARIABLE else self._by_family
+        return _first_in(loop, stores.get(family_of(root), []))
 
     def _confined(self, root: Instruction) -> bool:
         if root not in self._is_confined:
-            self._is_confined[root] = root.opcode == Op.VARIABLE and root.block is not None and not escapes(root)
+            self._is_confined[root] = is_confined(root)
         return self._is_confined[root]
-
-
-def _is_own(variable: Instruction) -> bool:
-    return variable.type.storage == StorageClass.FUNCTION or variable.type.storage == StorageClass.PRIVATE
 
 
 def _first_in(loop: Loop, ordered: list[Instruction]) -> Instruction | None:
@@ -87,9 +87,3 @@ def _count_before(block: Block, ordered: list[Instruction]) -> int:
         else:
             high = middle
     return low
-
-
-def is_always_readable(pointer: Instruction) -> bool:
-    """Whether a load from here is harmless even where the source would not run it."""
-    is_handle = pointer.opcode == Op.VARIABLE and pointer.type.storage == StorageClass.UNIFORM_CONSTANT
-    return (is_handle and not pointer.type.element.is_aggregate) or is_always_accessible(pointer)

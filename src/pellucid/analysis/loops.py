@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.conditions import implied_by
 from pellucid.analysis.flow import blocks_in_order, contains
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction, Type
@@ -121,11 +122,10 @@ def _add_tests(tests: list[ExitTest], block: Block, side: int) -> None:
     for condition, stays_if in parts:
         if len(parts) > _LONGEST_RECURRENCE:
             return
-        if condition.opcode == Op.LOGICAL_NOT:
-            parts.append((condition.operands[0], not stays_if))
-        elif condition.opcode == (Op.LOGICAL_AND if stays_if else Op.LOGICAL_OR):
-            is_whole = False
-            parts.extend([(operand, stays_if) for operand in condition.operands])
+        implied = implied_by(condition, stays_if)
+        if implied:
+            is_whole = is_whole and len(implied) == 1
+            parts.extend(implied)
         elif condition.opcode == Op.PHI and condition.block is not block.loop and condition.parent.loop is block.loop:
             is_whole = False
             parts.extend(_short_circuit(condition, stays_if))

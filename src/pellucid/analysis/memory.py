@@ -1,22 +1,62 @@
-"""Which memory can change, and which pointers can name the same memory."""
+"""Memory objects: what a pointer reaches, who else sees it, what it may overlap, and whether it may be unbound.
+
+docs/gpu-rules.md gives the clause of the specification behind each answer.
+"""
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import is_memory_marked, is_volatile
+from pellucid.analysis.origins import Origins
+from pellucid.analysis.qualifiers import COHERENT, VOLATILE, Qualifiers
 from pellucid.hints import Final
 from pellucid.ir.module import Module
-from pellucid.ir.nodes import Instruction, Type
-from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, is_fixed_path, root_of
-from pellucid.spirv.enums import BuiltIn, Capability, Decoration, MemoryAccess, StorageClass
+from pellucid.ir.nodes import Instruction, Pseudo, Type
+from pellucid.ir.pointers import accesses_of, escapes, indices_of, is_variable, root_of
+from pellucid.spirv.enums import (
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionModel,
+    ImageOperands,
+    MemoryAccess,
+    StorageClass,
+)
 from pellucid.spirv.opcodes import Op
 
 BUFFERS: Final = StorageClass.STORAGE_BUFFER  # The family of all storage classes that name buffer memory.
+_ORDERED_ACCESS: Final = MemoryAccess.VOLATILE | MemoryAccess.MAKE_POINTER_AVAILABLE | MemoryAccess.MAKE_POINTER_VISIBLE
+_ORDERED_TEXEL: Final = ImageOperands.VOLATILE_TEXEL | ImageOperands.MAKE_TEXEL_VISIBLE
 _STEADY_WHILE_TRACING: Final = {
     BuiltIn.LAUNCH_ID_KHR, BuiltIn.LAUNCH_SIZE_KHR, BuiltIn.WORLD_RAY_ORIGIN_KHR, BuiltIn.WORLD_RAY_DIRECTION_KHR,
     BuiltIn.OBJECT_RAY_ORIGIN_KHR, BuiltIn.OBJECT_RAY_DIRECTION_KHR, BuiltIn.RAY_TMIN_KHR, BuiltIn.OBJECT_TO_WORLD_KHR,
     BuiltIn.WORLD_TO_OBJECT_KHR, BuiltIn.INSTANCE_ID, BuiltIn.INSTANCE_CUSTOM_INDEX_KHR, BuiltIn.PRIMITIVE_ID,
     BuiltIn.RAY_GEOMETRY_INDEX_KHR, BuiltIn.INCOMING_RAY_FLAGS_KHR,
 }  # fmt: skip
+_OF_ONE_INVOCATION: Final = {
+    StorageClass.FUNCTION, StorageClass.PRIVATE, StorageClass.INPUT, StorageClass.RAY_PAYLOAD_KHR,
+    StorageClass.INCOMING_RAY_PAYLOAD_KHR, StorageClass.CALLABLE_DATA_KHR, StorageClass.INCOMING_CALLABLE_DATA_KHR,
+    StorageClass.HIT_ATTRIBUTE_KHR,
+}  # fmt: skip
+_MESH_STAGES: Final = [ExecutionModel.MESH_EXT, ExecutionModel.MESH_NV, ExecutionModel.TASK_NV]
+
+
+class SeenBy:
+    INVOCATION: Final = 0
+    PATCH: Final = 1
+    WORKGROUP: Final = 2
+    DEVICE: Final = 3
+
+
+class MemoryObject:
+    """The memory behind the root of a pointer. As it is made, it is unknown, and has every dangerous property."""
+
+    def __init__(self, root: Instruction) -> None:
+        self.root = root
+        self.family = family_of(root)
+        self.variables: list[Instruction] = []  # It is one of these; empty if unknown.
+        self.seen_by = SeenBy.DEVICE
+        self.is_read_only = False  # It holds one value for as long as the invocation runs.
+        self.may_be_unbound = True
+        self.may_alias = True  # With the other objects of its family that may.
 
 
 def family_of(pointer: Instruction) -> int:
@@ -27,33 +67,26 @@ def family_of(pointer: Instruction) -> int:
     return BUFFERS if storage == StorageClass.IMAGE or storage == StorageClass.CROSS_WORKGROUP else storage
 
 
-def is_load_or_store_through(access: Instruction) -> bool:
-    """Whether an access that `accesses_of` found only reads or writes the memory, and lets no pointer out."""
-    if access.opcode == Op.STORE:
-        stored = access.operands[1].type
-        return not stored.is_pointer or stored.storage == StorageClass.PHYSICAL_STORAGE_BUFFER
-    return access.opcode == Op.LOAD
+def is_own(pointer: Instruction) -> bool:
+    """Whether nothing outside the invocation's own code ever sees the memory."""
+    return pointer.type.storage == StorageClass.FUNCTION or pointer.type.storage == StorageClass.PRIVATE
 
 
-def escapes(variable: Instruction) -> bool:
-    """Whether anything but plain loads and stores can reach the variable."""
-    return not all(is_load_or_store_through(access) for access in accesses_of(variable))
+def is_confined(root: Instruction) -> bool:
+    """Whether it is a local variable that only its own loads and stores reach. This costs a look at each of them."""
+    return root.opcode == Op.VARIABLE and root.block is not None and not escapes(root)
 
 
-def is_plain(access: Instruction) -> bool:
-    """Whether a load or store concerns only this invocation's view of memory, and so may be merged or dropped."""
-    if is_volatile(access):
-        return False
-    pointer = access.operands[0]
-    storage = pointer.type.storage
-    if storage == StorageClass.FUNCTION or storage == StorageClass.PRIVATE:
-        return True
-    return not _is_non_private(access) and not is_memory_marked(pointer, Decoration.COHERENT)
-
-
-def _is_non_private(access: Instruction) -> bool:
-    mask = 1 if access.opcode == Op.LOAD else 2
-    return len(access.operands) > mask and bool(access.operands[mask].number & MemoryAccess.NON_PRIVATE_POINTER)
+def descriptor_depth(root: Instruction) -> int:
+    """How many of the first indices into this variable choose a descriptor."""
+    storage = root.type.storage
+    depth = 0
+    if storage == StorageClass.UNIFORM_CONSTANT or storage == StorageClass.UNIFORM or storage == BUFFERS:
+        held = root.type.element
+        while root.block is None and (held.opcode == Op.TYPE_ARRAY or held.opcode == Op.TYPE_RUNTIME_ARRAY):
+            held = held.element
+            depth += 1
+    return depth
 
 
 def are_disjoint(first: Instruction, second: Instruction) -> bool:
@@ -64,10 +97,13 @@ def are_disjoint(first: Instruction, second: Instruction) -> bool:
     these = indices_of(first)
     those = indices_of(second)
     # Two elements of an array of descriptors may be bound to one buffer.
-    start = int(root.has(Decoration.BINDING) and root.type.element.opcode != Op.TYPE_STRUCT)
-    if start and (not these or not those or these[0] is not those[0]):
+    start = descriptor_depth(root)
+    if start and (len(these) < start or these[:start] != those[:start]):
         return False
-    return any(_differ(these[at], those[at]) for at in range(start, min(len(these), len(those))))
+    for at in range(start, min(len(these), len(those))):
+        if _differ(these[at], those[at]):
+            return True
+    return False
 
 
 def _differ(first: Instruction, second: Instruction) -> bool:
@@ -77,7 +113,12 @@ def _differ(first: Instruction, second: Instruction) -> bool:
 
 
 def _has_offset(index: Instruction) -> bool:
-    return index.opcode == Op.I_ADD and index.operands[1].opcode == Op.CONSTANT
+    """A relaxed sum may wrap at 16 bits."""
+    return index.opcode == Op.I_ADD and index.operands[1].opcode == Op.CONSTANT and abs(_step(index)) < 0x8000
+
+
+def _step(index: Instruction) -> int:
+    return index.operands[1].signed_number
 
 
 def _base(index: Instruction) -> Instruction:
@@ -85,100 +126,193 @@ def _base(index: Instruction) -> Instruction:
 
 
 def _offset(index: Instruction) -> int:
-    return index.operands[1].number if _has_offset(index) else 0
-
-
-def is_always_accessible(pointer: Instruction) -> bool:
-    """Whether a load through the pointer is safe even where the source would not make it."""
-    root = root_of(pointer)
-    storage = root.type.storage
-    if root.opcode != Op.VARIABLE or storage == StorageClass.STORAGE_BUFFER or storage == StorageClass.UNIFORM_CONSTANT:
-        return False
-    if storage == StorageClass.SHADER_RECORD_BUFFER_KHR:
-        return False  # A record may be shorter than its block.
-    if storage == StorageClass.UNIFORM and not root.type.element.has(Decoration.BLOCK):
-        return False
-    return is_fixed_path(root.type.element, indices_of(pointer))
+    return _step(index) if _has_offset(index) else 0
 
 
 class Memory:
-    """Remembers answers about variables, so it is valid only while no store is added."""
+    """The editor holds one, and tells it when to forget."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self._read_only: dict[Instruction, bool] = {}
+        self.qualifiers = Qualifiers(module)
+        self._objects: dict[Instruction, MemoryObject] = {}  # By root.
         self._views: dict[tuple[int, int], list[Instruction]] = {}  # The variables on each descriptor.
 
-    def is_read_only(self, pointer: Instruction) -> bool:
-        """Whether the memory holds one value for as long as the invocation runs."""
-        if pointer.type.storage == StorageClass.FUNCTION:
-            return False
-        root = root_of(pointer)
-        known = self._read_only.get(root)
-        if known is None:
-            known = self._read_only[root] = self._never_changes(root)
-        return known
+    def forget_objects(self) -> None:
+        """An object stays true while no store to a variable that had none is added."""
+        if self._objects:
+            self._objects = {}
+        self.qualifiers.forget_values()
 
-    def _never_changes(self, root: Instruction) -> bool:
-        storage = root.type.storage
-        if storage == StorageClass.PUSH_CONSTANT or storage == StorageClass.UNIFORM_CONSTANT:
+    def forget_module(self) -> None:
+        self.forget_objects()
+        self.qualifiers.forget_module()
+        if self._views:
+            self._views = {}
+
+    def object_of(self, pointer: Instruction) -> MemoryObject:
+        root = root_of(pointer)
+        found = self._objects.get(root)
+        if found is None:
+            found = self._objects[root] = self._describe(root)
+        return found
+
+    def is_read_only(self, pointer: Instruction) -> bool:
+        return pointer.type.storage != StorageClass.FUNCTION and self.object_of(pointer).is_read_only
+
+    def may_race(self, pointer: Instruction) -> bool:
+        """Whether another invocation may write the memory while this one reads it."""
+        target = self.object_of(pointer)
+        return target.seen_by != SeenBy.INVOCATION and not target.is_read_only
+
+    def may_overlap(self, first: Instruction, second: Instruction) -> bool:
+        """Whether a write through one pointer may change what the other points to."""
+        one = self.object_of(first)
+        other = self.object_of(second)
+        if one.is_read_only or other.is_read_only:
+            return False
+        if one is other:
+            return not are_disjoint(first, second)
+        if one.family != other.family:
+            return one.family == StorageClass.GENERIC or other.family == StorageClass.GENERIC
+        if not one.variables or not other.variables:
+            return not _is_beyond(one.root, other.root) and not _is_beyond(other.root, one.root)
+        return (one.may_alias and other.may_alias) or any([variable in other.variables for variable in one.variables])
+
+    def is_volatile(self, access: Instruction) -> bool:
+        """Whether a load, store, copy or image read has to happen exactly as written."""
+        opcode = access.opcode
+        operands = access.operands
+        if opcode == Op.IMAGE_READ or opcode == Op.IMAGE_SPARSE_READ:
+            if len(operands) > 2 and operands[2].number & _ORDERED_TEXEL:
+                return True
+        elif opcode == Op.COPY_MEMORY:
+            if any([mask.opcode == Pseudo.LITERAL and mask.number & _ORDERED_ACCESS != 0 for mask in operands[2:]]):
+                return True
+            if self.qualifiers.of(operands[1]) & VOLATILE:
+                return True
+        elif _memory_operand(access) & _ORDERED_ACCESS:
             return True
+        return self.qualifiers.of(operands[0]) & VOLATILE != 0
+
+    def is_plain(self, access: Instruction) -> bool:
+        """Whether a load or store concerns only this invocation's view of memory, and so may be merged or dropped."""
+        pointer = access.operands[0]
+        if is_own(pointer):
+            return not self.is_volatile(access)
+        is_ordered = _memory_operand(access) & (_ORDERED_ACCESS | MemoryAccess.NON_PRIVATE_POINTER) != 0
+        return not is_ordered and self.qualifiers.of(pointer) & (VOLATILE | COHERENT) == 0
+
+    def _describe(self, root: Instruction) -> MemoryObject:
+        made = MemoryObject(root)
+        storage = root.type.storage
+        made.seen_by = self._seen_by(storage)
+        if is_variable(root):
+            made.variables = [root]
+        else:
+            origins = Origins(root, False)
+            made.variables = [] if origins.dead_ends else origins.variables
+        if made.variables:
+            made.is_read_only = all([self._never_changes(variable) for variable in made.variables])
+            made.may_alias = any([self._may_alias(variable) for variable in made.variables])
+            made.may_be_unbound = made.seen_by == SeenBy.DEVICE and storage != StorageClass.PUSH_CONSTANT
+        else:
+            made.is_read_only = _is_never_written(storage) or (storage == StorageClass.INPUT and not self._traces())
+        return made
+
+    def _seen_by(self, storage: int) -> int:
+        if storage in _OF_ONE_INVOCATION:
+            return SeenBy.INVOCATION
+        if storage == StorageClass.WORKGROUP or storage == StorageClass.TASK_PAYLOAD_WORKGROUP_EXT:
+            return SeenBy.WORKGROUP
+        if storage != StorageClass.OUTPUT:
+            return SeenBy.DEVICE
+        models = [entry.model for entry in self.module.entry_points]
+        if not models or any([model in _MESH_STAGES for model in models]):
+            return SeenBy.WORKGROUP
+        return SeenBy.PATCH if ExecutionModel.TESSELLATION_CONTROL in models else SeenBy.INVOCATION
+
+    def _may_alias(self, variable: Instruction) -> bool:
+        """GLSL lets any two buffers overlap unless they are `restrict`, and glslang does not mark them Aliased."""
+        if variable.has(Decoration.ALIASED):
+            return True
+        if family_of(variable) == BUFFERS:
+            return not variable.has(Decoration.RESTRICT) or len(self._views_of(variable)) > 1
+        return variable.type.storage == StorageClass.WORKGROUP and _held_by(variable).has(Decoration.BLOCK)
+
+    def _traces(self) -> bool:
+        capabilities = self.module.capabilities
+        return Capability.RAY_TRACING_KHR in capabilities or Capability.RAY_TRACING_NV in capabilities
+
+    def _never_changes(self, variable: Instruction) -> bool:
+        storage = variable.type.storage
         if storage == StorageClass.INPUT:
             # A ray tracing shader may resume on another invocation, and sees its ray shortened.
-            capabilities = self.module.capabilities
-            traces = Capability.RAY_TRACING_KHR in capabilities or Capability.RAY_TRACING_NV in capabilities
-            built_in = root.decoration(Decoration.BUILT_IN)
-            return not traces or built_in < 0 or built_in in _STEADY_WHILE_TRACING
-        if root.opcode != Op.VARIABLE:
-            return storage == StorageClass.SHADER_RECORD_BUFFER_KHR
+            built_in = variable.decoration(Decoration.BUILT_IN)
+            is_steady = built_in < 0 or built_in in _STEADY_WHILE_TRACING or not self._traces()
+            return is_steady and not self.qualifiers.of(variable) & VOLATILE
         if storage == StorageClass.PRIVATE:
-            is_linked = root.has(Decoration.LINKAGE_ATTRIBUTES)
-            return not is_linked and all(access.opcode == Op.LOAD for access in accesses_of(root))
-        if storage == StorageClass.UNIFORM and _block_of(root).has(Decoration.BLOCK):
+            is_linked = variable.has(Decoration.LINKAGE_ATTRIBUTES)
+            return not is_linked and all([access.opcode == Op.LOAD for access in accesses_of(variable)])
+        if storage == StorageClass.TASK_PAYLOAD_WORKGROUP_EXT:
+            entries = self.module.entry_points
+            return len(entries) > 0 and all([entry.model == ExecutionModel.MESH_EXT for entry in entries])
+        if storage == StorageClass.UNIFORM and _held_by(variable).has(Decoration.BLOCK):
             return True
         if storage == StorageClass.UNIFORM or storage == StorageClass.STORAGE_BUFFER:
-            return _is_marked_read_only(root) and not self._is_bound_for_writing(root) and not self._is_watched(root)
-        return storage == StorageClass.SHADER_RECORD_BUFFER_KHR
+            views = self._views_of(variable)
+            return all([self._is_declared_read_only(view) for view in views]) and not self._is_watched(variable)
+        return _is_never_written(storage)
+
+    def _is_declared_read_only(self, variable: Instruction) -> bool:
+        if variable.has(Decoration.ALIASED) or self.qualifiers.of(variable):
+            return False
+        block = _held_by(variable)
+        marked = {note.member for note in block.annotations or [] if note.kind == Decoration.NON_WRITABLE}
+        is_marked = variable.has(Decoration.NON_WRITABLE) or (bool(marked) and len(marked) == block.count)
+        return is_marked and Decoration.ALIASED not in block.decoration_kinds()
 
     def _is_watched(self, variable: Instruction) -> bool:
         """Whether it is read in the way that replaces Coherent, so that barriers can bring in the writes of others."""
         if Capability.VULKAN_MEMORY_MODEL not in self.module.capabilities:
             return False
-        return any(access.opcode == Op.LOAD and _is_non_private(access) for access in accesses_of(variable))
+        return any([access.opcode == Op.LOAD and not self.is_plain(access) for access in accesses_of(variable)])
 
-    def _is_bound_for_writing(self, variable: Instruction) -> bool:
+    def _views_of(self, variable: Instruction) -> list[Instruction]:
         if not self._views:
             for other in self.module.variables():
                 self._views.setdefault(_descriptor_of(other), []).append(other)
-        views = self._views.get(_descriptor_of(variable), [])
-        return any(other is not variable and not _is_marked_read_only(other) for other in views)
+        views = self._views.get(_descriptor_of(variable), []) if variable.has(Decoration.BINDING) else []
+        return views if variable in views else [variable]
+
+
+def _is_never_written(storage: int) -> bool:
+    return (
+        storage == StorageClass.PUSH_CONSTANT
+        or storage == StorageClass.UNIFORM_CONSTANT
+        or storage == StorageClass.SHADER_RECORD_BUFFER_KHR
+    )
+
+
+def _is_beyond(variable: Instruction, pointer: Instruction) -> bool:
+    """A parameter cannot point to its own function's locals."""
+    return pointer.opcode == Op.FUNCTION_PARAMETER and variable.opcode == Op.VARIABLE and variable.block is not None
+
+
+def _memory_operand(access: Instruction) -> int:
+    at = 1 if access.opcode == Op.LOAD else 2
+    return access.operands[at].number if len(access.operands) > at else 0
 
 
 def _descriptor_of(variable: Instruction) -> tuple[int, int]:
     return variable.decoration(Decoration.DESCRIPTOR_SET), variable.decoration(Decoration.BINDING)
 
 
-def _block_of(variable: Instruction) -> Type:
-    block = variable.type.element
-    while block.opcode == Op.TYPE_ARRAY or block.opcode == Op.TYPE_RUNTIME_ARRAY:
-        block = block.element
-    return block
-
-
-def _is_marked_read_only(variable: Instruction) -> bool:
-    block = _block_of(variable)
-    for kind in (Decoration.ALIASED, Decoration.COHERENT, Decoration.VOLATILE):
-        if is_memory_marked(variable, kind):
-            return False
-    marked = {note.member for note in block.annotations or [] if note.kind == Decoration.NON_WRITABLE}
-    return variable.has(Decoration.NON_WRITABLE) or (bool(marked) and len(marked) == block.count)
-
-
-def derived_pointers(root: Instruction) -> list[Instruction]:
-    """The access chains and copies made from `root`, each after its base."""
-    found = [root]
-    done = 0
-    while done < len(found):
-        found.extend([user for user in found[done].users() if is_access_chain(user) or user.opcode == Op.COPY_OBJECT])
-        done += 1
-    return found[1:]
+def _held_by(variable: Instruction) -> Type:
+    """Its type, or that of each element if it is an array of descriptors."""
+    held = variable.type.element
+    if variable.opcode == Op.UNTYPED_VARIABLE_KHR and len(variable.operands) > 1:
+        held = variable.operands[1].type
+    while held.opcode == Op.TYPE_ARRAY or held.opcode == Op.TYPE_RUNTIME_ARRAY:
+        held = held.element
+    return held

@@ -5,7 +5,14 @@ The rules of an environment such as Vulkan are spirv-val's job.
 
 from __future__ import annotations
 
-from pellucid.analysis.flow import blocks_in_order, contains, nesting_depth
+from pellucid.analysis.flow import (
+    blocks_in_order,
+    contains,
+    instructions_of,
+    is_available,
+    nesting_depth,
+    number_instructions,
+)
 from pellucid.analysis.typing_rules import describe_type, type_fault
 from pellucid.errors import InvalidModuleError
 from pellucid.hints import Callable
@@ -46,6 +53,21 @@ def _verify_module(module: Module) -> None:
             _verify_function(module, function)
 
 
+def verify_uses(module: Module) -> None:
+    """Counts the uses afresh. Only a pass that goes round the editor can make this fail."""
+    counts: dict[Instruction, int] = {}
+    code = [each for function in module.functions if not function.erased for each in instructions_of(function)]
+    for user in code:
+        for operand in user.operands:
+            if operand.tracks_uses:
+                counts[operand] = counts.get(operand, 0) + 1
+    for value in code + module.variables() + list(counts):
+        found = counts.get(value, 0)
+        if value.tracks_uses and (value.use_count != found or len(value.users()) != found):
+            cause = f"has {found} uses, but {value.use_count} are counted"
+            raise _describe(_fault(value, None if value.block is None else value.block.function, cause), None)
+
+
 def check_nesting(module: Module, whose: str) -> None:
     """Raises UnsupportedError if control flow nests deeper than SPIR-V allows."""
     for function in module.functions:
@@ -59,9 +81,9 @@ def _verify_function(module: Module, function: Function) -> None:
     declared = function.signature.members
     if len(declared) != len(function.parameters):
         raise _fault(function, function, f"has {len(function.parameters)} parameters, but its type has {len(declared)}")
-    defined = module.new_mark()
+    defined = set(function.parameters)
+    number_instructions(function)
     for index, parameter in enumerate(function.parameters):
-        parameter.mark = defined
         if parameter.type is not declared[index]:
             raise _fault(parameter, function, "does not have the type that the function's type gives it")
     if function.blocks and function.blocks[0].predecessors:
@@ -79,7 +101,6 @@ def _verify_function(module: Module, function: Function) -> None:
                     if not operand.is_constant:
                         _verify_operand(instruction, operand, block, defined)
             _check_types(instruction, function)
-            instruction.mark = defined
             instruction = instruction.next
     for block in blocks:
         for phi in block.phis():
@@ -121,13 +142,13 @@ def _verify_edges(block: Block) -> None:
             raise _fault(block.terminator, block.function, f"leads to %{successor.label.id}, {cause}")
 
 
-def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined: int) -> None:
+def _verify_operand(user: Instruction, operand: Instruction, at: Block, parameters: set[Instruction]) -> None:
     home = operand.block
     function = at.function
     if operand.erased:
         raise _fault(user, function, f"uses %{operand.id}, which has been removed")
     if home is None:
-        if operand.opcode == Op.FUNCTION_PARAMETER and operand.mark != defined:
+        if operand.opcode == Op.FUNCTION_PARAMETER and operand not in parameters:
             raise _fault(user, function, f"uses %{operand.id}, a parameter of another function")
         if (operand is operand.type or operand.opcode == Op.FUNCTION) and _takes_only_values(user, operand):
             raise _fault(user, function, f"uses %{operand.id}, a type or a function, as a value")
@@ -139,7 +160,7 @@ def _verify_operand(user: Instruction, operand: Instruction, at: Block, defined:
     elif operand.opcode == Op.LABEL:
         if not function.frozen:
             raise _fault(user, function, f"uses the block %{operand.id} as a value")
-    elif at.reachable and (operand.mark != defined or not home.dominates(at)):
+    elif at.reachable and not (home.dominates(at) if user.opcode == Op.PHI else is_available(operand, user)):
         raise _fault(user, function, f"uses %{operand.id}, whose definition does not dominate it")
 
 

@@ -73,6 +73,7 @@ def join_successor(editor: Editor, block: Block) -> None:
     `block` takes over its roles as header, merge block and continue target.
     """
     tail = block.successors[0]
+    assert editor.motion.allows_joining(block, tail), "a block may not leave its construct"
     for phi in tail.phis():
         editor.replace(phi, phi.operands[0])
     branch = block.terminator

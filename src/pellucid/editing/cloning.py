@@ -12,12 +12,15 @@ from pellucid.spirv.opcodes import Op
 
 
 class Cloner:
-    """Makes one copy. It uses the `mark` and `link` fields, so a newer Cloner ends an older one's memory."""
+    """Makes one copy."""
 
     def __init__(self, editor: Editor, target: Function) -> None:
         self.editor = editor
         self.target = target
-        self.mark = editor.module.new_mark()
+        self._values: dict[Instruction, Instruction] = {}
+        self._blocks: dict[Block, Block] = {}
+        self._scopes: dict[Scope, Scope] = {}
+        self._variables: dict[Variable, Variable] = {}
         self._copies_function = False
         self._inlines = False
         self._site: CallSite | None = None
@@ -37,23 +40,14 @@ class Cloner:
 
     def substitute(self, original: Instruction, value: Instruction) -> None:
         """The copy uses `value` for `original`, which is not copied itself."""
-        original.mark = self.mark
-        original.link = value
+        self._values[original] = value
 
     def value(self, original: Instruction) -> Instruction:
         """The counterpart of a value; itself if it was not copied."""
-        if original.mark == self.mark:
-            copy = original.link
-            assert copy is not None
-            return copy
-        return original
+        return original if original.is_constant else self._values.get(original, original)
 
     def block(self, original: Block) -> Block:
-        if original.mark == self.mark:
-            copy = original.link
-            assert copy is not None
-            return copy
-        return original
+        return self._blocks.get(original, original)
 
     def clone(self, blocks: list[Block]) -> list[Block]:
         """Copies of `blocks`, in the same order.
@@ -64,22 +58,17 @@ class Cloner:
         editor = self.editor
         copies: list[Block] = []
         for block in blocks:
-            copy = Block(self.target)
-            block.mark = self.mark
-            block.link = copy
+            copy = self._blocks[block] = Block(self.target)
             copies.append(copy)
             instruction = block.first
             while instruction is not None:
-                if instruction.mark != self.mark:
-                    made = editor.module.make(instruction.opcode, instruction.type, [])
-                    made.annotations = instruction.annotations
-                    made.name = instruction.name
-                    made.line = instruction.line
-                    made.misses_stores = instruction.misses_stores
-                    link_before(copy, None, made)
-                    made.scope = self._scope_of(instruction, block.function)
-                    made.link = instruction
-                    self.substitute(instruction, made)
+                made = self._values[instruction] = editor.module.make(instruction.opcode, instruction.type, [])
+                made.annotations = instruction.annotations
+                made.name = instruction.name
+                made.line = instruction.line
+                made.misses_stores = instruction.misses_stores
+                made.scope = self._scope_of(instruction, block.function)
+                link_before(copy, None, made)
                 instruction = instruction.next
         self.target.blocks.extend(copies)
         self.target.flow_is_current = False
@@ -91,12 +80,11 @@ class Cloner:
         return copies
 
     def _fill(self, block: Block, copy: Block) -> None:
-        inside = [index for index, source in enumerate(block.predecessors) if source.mark == self.mark]
+        inside = [index for index, source in enumerate(block.predecessors) if source in self._blocks]
         copy.predecessors = [self.block(block.predecessors[index]) for index in inside]
         made = copy.first
-        while made is not None:
-            original = made.link
-            assert original is not None
+        original = block.first
+        while made is not None and original is not None:
             sources = original.operands
             if original.opcode == Op.PHI:
                 sources = [sources[index] for index in inside]
@@ -108,18 +96,19 @@ class Cloner:
                 for record in records_before(original):
                     append_record(made, self._record(record))
             made = made.next
+            original = original.next
 
     def _connect(self, block: Block, copy: Block) -> None:
         for successor in block.successors:
             copy.successors.append(self.block(successor))
-            if successor.mark != self.mark and successor.predecessors[-1] is not copy:
+            if successor not in self._blocks and successor.predecessors[-1] is not copy:
                 values = [self.value(value) for value in incoming_values(self.editor, successor, block)]
                 successor.predecessors.append(copy)
                 for position, phi in enumerate(successor.phis()):
                     phi.operands.append(values[position])
                     add_use(values[position], phi)
         merge = block.merge
-        if merge is not None and merge.mark == self.mark:
+        if merge is not None and merge in self._blocks:
             target = block.continue_target
             set_merge(
                 self.editor, copy, self.block(merge), None if target is None else self.block(target), block.control
@@ -159,26 +148,26 @@ class Cloner:
         record.scope = self._scope(record.scope)
         variable = record.variable
         if variable is not None:
-            if variable.mark != self.mark:
-                variable.mark = self.mark
-                variable.link = Variable(variable.declaration, self._scope(variable.scope) or variable.scope)
-            record.variable = variable.link
+            if variable not in self._variables:
+                scope = self._scope(variable.scope) or variable.scope
+                self._variables[variable] = Variable(variable.declaration, scope)
+            record.variable = self._variables[variable]
 
     def _recorded_value(self, value: Instruction) -> Instruction:
         """A record may name an erased value, from whose operands the writer recovers what it can."""
         value = current(value)
-        if not value.erased or value.mark == self.mark:
+        if not value.erased or value in self._values:
             return self.value(value)
         stack = [value]
         while stack:
             top = stack[-1]
             parts = [current(operand) for operand in top.operands] if can_recover_from(top) else []
-            waiting = [part for part in parts if part.erased and part.mark != self.mark]
-            if waiting and top.mark != self.mark:
+            waiting = [part for part in parts if part.erased and part not in self._values]
+            if waiting and top not in self._values:
                 stack.extend(waiting)
                 continue
             stack.pop()
-            if top.mark != self.mark:
+            if top not in self._values:
                 self.substitute(top, self._copy_erased(top, parts))
         return self.value(value)
 
@@ -202,11 +191,10 @@ class Cloner:
     def _scope(self, scope: Scope | None) -> Scope | None:
         if not self._inlines or scope is None:
             return scope
-        if scope.mark != self.mark:
-            site = self._site
-            scope.mark = self.mark
-            scope.link = None if site is None else self._extend(scope.site, site).scope_for(scope.lexical)
-        return scope.link
+        copy = self._scopes.get(scope)
+        if copy is None and self._site is not None:
+            copy = self._scopes[scope] = self._extend(scope.site, self._site).scope_for(scope.lexical)
+        return copy
 
     def _extend(self, inner: CallSite | None, outermost: CallSite) -> CallSite:
         """The chain of calls `inner`, with `outermost` added at its far end."""

@@ -9,6 +9,11 @@ from pellucid.analysis.decorations import (
     mean_the_same,
     without_claims,
 )
+from pellucid.analysis.float_modes import FloatModes
+from pellucid.analysis.folding import Folder
+from pellucid.analysis.known_bits import KnownBits
+from pellucid.analysis.memory import Memory
+from pellucid.analysis.motion import Motion, Sure
 from pellucid.editing.links import discard_contents, unlink
 from pellucid.hints import Final
 from pellucid.ir.debug import WHOLE, Line, Record, append_record, pass_records, prepend_record
@@ -48,6 +53,12 @@ class Editor:
     def __init__(self, module: Module, options: Options) -> None:
         self.module = module
         self.options = options
+        # The owners of the facts about a GPU. Passes ask them, and so do the checks below.
+        self.memory = Memory(module)
+        self.floats = FloatModes(module, options)
+        self.known = KnownBits(module)
+        self.motion = Motion(self.memory, self.known)
+        self.folder = Folder(module, self.floats)
         self.changes = 0  # Grows with every edit.
         self.loop_growth = 0  # The instructions that loop passes have added.
         self.pass_name = ""
@@ -62,7 +73,15 @@ class Editor:
 
     def module_changed(self) -> None:
         """Follows each edit outside the functions."""
+        self.memory.forget_module()
+        self.floats.forget_module()
+        self.known.forget_module()
         self.changes += 1
+
+    def forget_facts(self) -> None:
+        """Comes before each pass. What was learned about code is safe to keep only for the length of one."""
+        self.memory.forget_objects()
+        self.motion.forget_blocks()
 
     def place(
         self, block: Block, anchor: Instruction | None, opcode: int, result_type: Type, operands: list[Instruction]
@@ -292,8 +311,14 @@ class Editor:
                 discard_contents(member)
             instruction.blocks = []
 
-    def move(self, instruction: Instruction, anchor: Instruction) -> None:
-        """Puts an instruction before `anchor`. It may now run at other times, so it loses its line and claims."""
+    def move(
+        self, instruction: Instruction, anchor: Instruction, sure: int = Sure.NOTHING, witness: Block | None = None
+    ) -> None:
+        """Puts an instruction before `anchor`. It may now run at other times, so it loses its line and claims.
+
+        `sure` and `witness` are what the pass told `motion.allows`.
+        """
+        assert self.motion.allows(instruction, sure, witness or anchor.parent), "an instruction may not run there"
         unlink(instruction.parent, instruction)
         link_before(anchor.parent, anchor, instruction)
         instruction.line = instruction.scope = None

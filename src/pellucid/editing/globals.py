@@ -12,7 +12,7 @@ from pellucid.spirv.opcodes import Op
 def declare(editor: Editor, item: Instruction) -> Instruction:
     """Adds a global that `Module.make` made, and returns it."""
     editor.module.globals.append(item)
-    editor.module_changed()
+    editor.changes += 1  # Nothing is known of it yet, so no fact is outdated.
     return item
 
 

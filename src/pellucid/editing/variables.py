@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.motion import Sure
 from pellucid.editing.editor import Editor
 from pellucid.editing.records import forget_assignments, forget_line
 from pellucid.hints import Final
@@ -171,6 +172,7 @@ def sink_stores(editor: Editor, stores: list[Instruction], merge: Block, value: 
     """Replaces the stores that end each predecessor of `merge` with one of `value` at its start."""
     pointer = stores[0].operands[0]
     for store in stores:
+        assert editor.motion.allows(store, Sure.RUNS | Sure.MEMORY, merge), "a store may not run there"
         following = store.parent.terminator
         # No stop may lie between the old place and the new, or it would show the memory without the store.
         if following.last_record is not None:

@@ -66,8 +66,6 @@ class Scope:
     def __init__(self, lexical: Instruction, site: CallSite | None) -> None:
         self.lexical = lexical
         self.site = site
-        self.mark = 0
-        self.link: Scope | None = None
 
 
 class Variable:
@@ -76,8 +74,6 @@ class Variable:
     def __init__(self, declaration: Instruction, scope: Scope) -> None:
         self.declaration = declaration  # A DebugLocalVariable, or the DebugGlobalVariable of a global made local.
         self.scope = scope
-        self.mark = 0
-        self.link: Variable | None = None
 
 
 class Record:

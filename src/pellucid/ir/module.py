@@ -53,7 +53,6 @@ class Module:
         self.interfaces_may_lack_variables = False
 
         self._serial = 0
-        self._mark = 0
         self._literals: dict[int, Instruction] = {}
         self._types: dict[tuple[int, ...], Type] = {}
         self._composites: dict[tuple[int, ...], Instruction] = {}
@@ -66,11 +65,6 @@ class Module:
         if value_type.is_integer:
             return (Capability.INT16 if width == 16 else Capability.INT8) not in self.capabilities
         return value_type.is_float and Capability.FLOAT16 not in self.capabilities
-
-    def new_mark(self) -> int:
-        """A number that no `mark` field holds yet."""
-        self._mark += 1
-        return self._mark
 
     def new_serial(self) -> int:
         self._serial += 1

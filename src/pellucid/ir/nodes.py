@@ -63,10 +63,7 @@ class Instruction:
         self.id = 0  # 0 until the writer picks one.
         self.serial = 0  # For hashing alone: debug info shifts it, so no order may depend on it.
 
-        # Scratch for one algorithm at a time. `mark` says whose: see `Module.new_mark`.
-        self.mark = 0
-        self.link: Instruction | None = None
-        self.position = 0
+        self.position = 0  # Its order in its function, as of the last `number_instructions`.
 
     @property
     def parent(self) -> Block:
@@ -192,6 +189,10 @@ class Type(Instruction):
             self._kinds = {annotation.kind for annotation in self.annotations or []}
         return self._kinds
 
+    def has_member_with(self, kind: int) -> bool:
+        """Whether it has a member so decorated, at any depth."""
+        return kind in self.nested_kinds or (self.annotations is not None and kind in self.decoration_kinds())
+
     def member(self, index: int) -> Type:
         return self.members[index] if self.opcode == Op.TYPE_STRUCT else self.element
 
@@ -300,9 +301,6 @@ class Block:
         self.loop: Block | None = None  # The header of the innermost structured loop; a header is in its own.
         self.in_continue = False  # Whether it is in the continue construct of any loop.
         self.in_cycle = False
-
-        self.mark = 0
-        self.link: Block | None = None
 
     @property
     def terminator(self) -> Instruction:

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 from pellucid.ir.nodes import Instruction, Type
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
+
+
+def is_variable(instruction: Instruction) -> bool:
+    return instruction.opcode == Op.VARIABLE or instruction.opcode == Op.UNTYPED_VARIABLE_KHR
 
 
 def is_access_chain(instruction: Instruction) -> bool:
@@ -54,3 +59,26 @@ def accesses_of(root: Instruction) -> list[Instruction]:
             else:
                 found.append(user)
     return found
+
+
+def derived_pointers(root: Instruction) -> list[Instruction]:
+    """The access chains and copies made from `root`, each after its base."""
+    found = [root]
+    done = 0
+    while done < len(found):
+        found.extend([user for user in found[done].users() if is_access_chain(user) or user.opcode == Op.COPY_OBJECT])
+        done += 1
+    return found[1:]
+
+
+def is_load_or_store_through(access: Instruction) -> bool:
+    """Whether an access that `accesses_of` found only reads or writes the memory, and lets no pointer out."""
+    if access.opcode == Op.STORE:
+        stored = access.operands[1].type
+        return not stored.is_pointer or stored.storage == StorageClass.PHYSICAL_STORAGE_BUFFER
+    return access.opcode == Op.LOAD
+
+
+def escapes(variable: Instruction) -> bool:
+    """Whether anything but plain loads and stores can reach the variable."""
+    return not all(is_load_or_store_through(access) for access in accesses_of(variable))

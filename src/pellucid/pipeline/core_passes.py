@@ -13,18 +13,15 @@ from pellucid.passes.control.selects import convert_ifs
 from pellucid.passes.control.simplify_flow import simplify_control_flow
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.hoist import hoist_invariants
+from pellucid.passes.memory.arguments import pass_aggregates_in_place
 from pellucid.passes.memory.chains import convert_access_chains
-from pellucid.passes.memory.copies import (
-    pass_aggregates_in_place,
-    propagate_all_copies,
-    propagate_copies,
-    share_constant_tables,
-)
+from pellucid.passes.memory.copies import propagate_all_copies, propagate_copies
 from pellucid.passes.memory.forward import forward_memory
 from pellucid.passes.memory.narrow_loads import narrow_loads
 from pellucid.passes.memory.private import localize_private_variables
 from pellucid.passes.memory.promote import promote_variables
 from pellucid.passes.memory.split import split_aggregates_up_to
+from pellucid.passes.memory.tables import share_constant_tables
 from pellucid.passes.memory.to_values import explain_variables_in_memory, variables_to_values
 from pellucid.passes.module.dead_globals import (
     remove_dead_constants,

@@ -39,6 +39,7 @@ class Pass:
         self._on_module_with = on_module_with
 
     def run(self, editor: Editor, argument: str) -> None:
+        editor.forget_facts()
         if self.needs_reachable_blocks:
             for function in editor.module.bodies():
                 remove_unreachable_blocks(editor, function)

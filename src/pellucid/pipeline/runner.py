@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.verifier import check_nesting, verify
+from pellucid.analysis.verifier import check_nesting, verify, verify_uses
 from pellucid.binary.reader import read_verified
 from pellucid.binary.writer import write_module
 from pellucid.debuginfo.levels import keep_functions, keep_only_lines, strip_source
@@ -127,6 +127,7 @@ def _run_step(editor: Editor, step: Step, verifies: bool) -> None:
     if verifies:
         try:
             verify(editor.module)
+            verify_uses(editor.module)
         except InvalidModuleError as error:
             raise _own_fault(f"the pass {step.entry.name}", error.cause) from error
 

@@ -246,3 +246,8 @@ def commutes(opcode: int) -> bool:
         or opcode == Op.I_EQUAL or opcode == Op.I_NOT_EQUAL or Op.F_ORD_EQUAL <= opcode <= Op.F_UNORD_NOT_EQUAL
         or opcode == Glsl.U_MIN or opcode == Glsl.S_MIN or opcode == Glsl.U_MAX or opcode == Glsl.S_MAX
     )  # fmt: skip
+
+
+def is_group_reduction(opcode: int) -> bool:
+    """Its operands are a scope, a group operation and a value."""
+    return Op.GROUP_NON_UNIFORM_I_ADD <= opcode <= Op.GROUP_NON_UNIFORM_LOGICAL_XOR

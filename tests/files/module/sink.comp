@@ -4,7 +4,7 @@
 // A load of unchanging memory moves into its branch, but not into a loop. A load of written memory stays.
 #version 450
 layout(local_size_x = 1) in;
-layout(binding = 0) buffer Input { uint inputs[]; };
+layout(binding = 0) readonly buffer Input { uint inputs[]; };
 layout(binding = 1) buffer Output { uint outputs[]; };
 
 void main() {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.origins import Origins
 from pellucid.debuginfo.wrappers import describe_wrapper
 from pellucid.editing.blocks import hoist_variables, splice, split_at_call
 from pellucid.editing.cloning import Cloner
@@ -11,7 +12,7 @@ from pellucid.editing.edges import jump
 from pellucid.editing.editor import Editor
 from pellucid.ir.debug import call_line
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
-from pellucid.ir.pointers import root_of
+from pellucid.ir.pointers import is_variable, root_of
 from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
@@ -79,12 +80,16 @@ def _pass_on(editor: Editor, parameter: Instruction, argument: Instruction) -> N
     )
     if is_computed and parameter.has(Decoration.NON_UNIFORM):
         editor.decorate(argument, Decoration.NON_UNIFORM)
+    for kind in (Decoration.VOLATILE, Decoration.COHERENT):
+        for origin in Origins(argument, False).steps if parameter.has(kind) else []:
+            if (is_variable(origin) or origin.opcode == Op.FUNCTION_PARAMETER) and not origin.has(kind):
+                editor.decorate(origin, kind)
 
 
 def _take_variables(editor: Editor, entry: Block) -> None:
     """An initializer has to apply at each call, so it becomes a store."""
     variable = entry.first
-    while variable is not None and (variable.opcode == Op.VARIABLE or variable.opcode == Op.UNTYPED_VARIABLE_KHR):
+    while variable is not None and is_variable(variable):
         at = 1 if variable.opcode == Op.VARIABLE else 2  # An untyped variable names its data type first.
         if len(variable.operands) > at:
             editor.insert_at_start(entry, Op.STORE, NO_TYPE, [variable, variable.operands[at]])

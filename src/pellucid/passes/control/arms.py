@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, nesting_depth
-from pellucid.analysis.memory import is_plain
+from pellucid.analysis.motion import Sure
 from pellucid.editing.edges import gather, incoming_values, redirect, set_incoming, set_merge
 from pellucid.editing.editor import Editor
 from pellucid.editing.records import forget_copy_of_assignments
@@ -46,14 +46,14 @@ def _sink_stores(editor: Editor, merge: Block) -> bool:
     value = first.operands[1]
     if first.operands[0] is not second.operands[0] or len(first.operands) + len(second.operands) != 4:
         return False
-    if not is_plain(first) or value.type is not second.operands[1].type:
+    if not editor.motion.allows(first, Sure.RUNS | Sure.MEMORY, merge) or value.type is not second.operands[1].type:
         return False
     if value is not second.operands[1]:
         values = [value, second.operands[1]]
         # Aggregates are better left to be split.
         if not value.type.scalar.is_scalar or not all(can_enter_phi(editor.module, each) for each in values):
             return False
-        value = editor.add_phi(merge, value.type, values)
+        value = editor.derive(editor.add_phi(merge, value.type, values), values)
     sink_stores(editor, [first, second], merge, value)
     return True
 

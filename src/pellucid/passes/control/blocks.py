@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import CONVERGENT, DERIVATIVE, effects_of
 from pellucid.analysis.flow import blocks_in_order, break_target
-from pellucid.analysis.memory import is_plain
 from pellucid.editing.blocks import bypass, join_successor
 from pellucid.editing.edges import clear_merge
 from pellucid.editing.editor import Editor
-from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.spirv.layout import instruction_class
+from pellucid.ir.nodes import Block, Function
 from pellucid.spirv.opcodes import Op
 
 
@@ -18,14 +15,17 @@ def join_blocks(editor: Editor, function: Function) -> None:
 
     Debug info: the branch between them goes, with its line. Records stay in order.
     """
+    heirs: dict[Block, Block] = {}
     for block in list(blocks_in_order(function)):
-        if block.reachable:
-            while not block.erased and block.terminator.opcode == Op.BRANCH and _can_join(block, block.successors[0]):
-                block.successors[0].link = block
-                join_successor(editor, block)
+        while block.reachable and not block.erased and block.terminator.opcode == Op.BRANCH:
+            tail = block.successors[0]
+            if not _can_join(block, tail, heirs) or not editor.motion.allows_joining(block, tail):
+                break
+            heirs[tail] = block
+            join_successor(editor, block)
 
 
-def _can_join(block: Block, tail: Block) -> bool:
+def _can_join(block: Block, tail: Block, heirs: dict[Block, Block]) -> bool:
     if len(tail.predecessors) != 1 or tail is block:
         return False
     if block.merge is not None:
@@ -38,29 +38,14 @@ def _can_join(block: Block, tail: Block) -> bool:
     if header is None:
         return True
     # The block would become the merge block or continue target, and so leave the construct.
-    if block.merge_of is not None or block.continue_of is not None or not _is_directly_in(block, header):
+    around = block.construct  # The header that the analysis knew may have been joined to its predecessor since.
+    if block.merge_of is not None or block.continue_of is not None or around is None:
+        return False
+    if heirs.get(around, around) is not header:
         return False
     if tail.continue_of is not None and any(source.terminator.opcode == Op.SWITCH for source in block.predecessors):
         return False
-    if len(block.predecessors) > 1 or (tail.merge_of is not None and block.in_continue != tail.in_continue):
-        return False
-    instructions = block.instructions()
-    if tail is header.merge and header.continue_target is not None and any(_may_unlock(each) for each in instructions):
-        return False
-    return not any(effects_of(instruction) & (CONVERGENT | DERIVATIVE) for instruction in instructions)
-
-
-def _may_unlock(instruction: Instruction) -> bool:
-    """Whether others may be looping until this has run. At the merge block, it would in turn wait for them."""
-    if instruction.opcode == Op.STORE:
-        return not is_plain(instruction)
-    return instruction_class(instruction.opcode) == "Atomic"
-
-
-def _is_directly_in(block: Block, header: Block) -> bool:
-    """The header that the analysis knew may have been joined to its predecessor since."""
-    around = block.construct
-    return around is header or (around is not None and around.erased and around.link is header)
+    return len(block.predecessors) < 2 and (tail.merge_of is None or block.in_continue == tail.in_continue)
 
 
 def skip_empty_blocks(editor: Editor, function: Function) -> None:

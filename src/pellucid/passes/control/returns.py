@@ -34,7 +34,9 @@ class _Unification:
         self.function = function
         self.is_structured = any(block.merge is not None for block in function.blocks)
         self.exit = add_block(editor, function)
-        self.result = None if function.type.opcode == Op.TYPE_VOID else editor.add_local(function, function.type)
+        self.result: Instruction | None = None
+        if function.type.opcode != Op.TYPE_VOID:
+            self.result = editor.derive(editor.add_local(function, function.type), [function])
         self.flag: Instruction | None = None
         self.checks: dict[Block, Block] = {}  # By the header of the construct that they follow.
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import PURE, effects_of
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.analysis.memory import is_always_accessible, is_plain
+from pellucid.analysis.motion import Sure
 from pellucid.editing.blocks import join_successor
 from pellucid.editing.edges import jump, remove_blocks
 from pellucid.editing.editor import Editor
@@ -67,7 +66,9 @@ def _cost(editor: Editor, header: Block, merge: Block) -> int:
             return too_much
         instruction = arm.first
         while instruction is not None and instruction.next is not None:
-            if not _can_speculate(instruction) or cost > 4 * _GENEROUS_BUDGET:
+            is_bulky = instruction.opcode == Op.LOAD and instruction.type.is_aggregate
+            # Nothing in an arm that can be flattened writes memory.
+            if is_bulky or cost > 4 * _GENEROUS_BUDGET or not editor.motion.allows(instruction, Sure.MEMORY, merge):
                 return too_much
             cost += 1
             instruction = instruction.next
@@ -78,16 +79,6 @@ def _cost(editor: Editor, header: Block, merge: Block) -> int:
         cost += 1
         needs_splat = needs_splat or (phi.type.is_vector and editor.module.version < VERSION_1_4)
     return cost + int(needs_splat)
-
-
-def _can_speculate(instruction: Instruction) -> bool:
-    if instruction.opcode == Op.LOAD:
-        return (
-            is_plain(instruction)
-            and is_always_accessible(instruction.operands[0])
-            and not instruction.type.is_aggregate
-        )
-    return effects_of(instruction) == PURE
 
 
 def _can_select(editor: Editor, phi: Instruction) -> bool:
@@ -101,7 +92,7 @@ def _flatten(editor: Editor, header: Block, merge: Block) -> None:
     forget_assignments(editor, arms, merge.body_start)
     for arm in arms:
         for instruction in arm.instructions()[:-1]:
-            editor.move(instruction, header.terminator)
+            editor.move(instruction, header.terminator, Sure.MEMORY, merge)
     true_edge = merge.predecessor_index(header if header.successors[0] is merge else header.successors[0])
     _select(editor, header, merge.phis(), true_edge)
     jump(editor, header, merge)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.dependence import Access, Dependences, accesses_in, obstacle_to_reordering
-from pellucid.analysis.effects import PURE, effects_of
+from pellucid.analysis.dependence import Access, Dependences, accesses_in
+from pellucid.analysis.effects import only_computes
 from pellucid.analysis.flow import size_of
 from pellucid.analysis.loops import Loop, Relation, loops_of
 from pellucid.analysis.pressure import Pressure
@@ -39,7 +39,7 @@ def split_loops(editor: Editor, function: Function, threshold: int) -> None:
         for loop in loops:
             if loop.latch is None or loop.header in outer or pressure.of(loop) <= threshold:
                 continue
-            fission = _Fission(loop)
+            fission = _Fission(editor, loop)
             obstacle = fission.plan() or ("" if budget.spend(size_of(fission.template.blocks)) else "it is too large")
             if obstacle:
                 editor.remark(loop.header.terminator, f"did not split a loop: {obstacle}", missed=True)
@@ -53,7 +53,8 @@ def split_loops(editor: Editor, function: Function, threshold: int) -> None:
 
 
 class _Fission:
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, editor: Editor, loop: Loop) -> None:
+        self.editor = editor
         self.loop = loop
         self.template = Template(loop)
         self.body = Iteration(self.template, None, None)
@@ -66,7 +67,7 @@ class _Fission:
         """Chooses the cut, or says why there is none."""
         loop = self.loop
         blocks = self.template.blocks
-        if obstacle_to_reordering(blocks) is not None:
+        if not self.editor.motion.allows_reordering(blocks):
             return "it has effects other than plain loads and stores"
         if len(loop.merge.predecessors) > 1 and loop.merge.phis() and loop.merge.continue_target is None:
             return "its results depend on which exit it takes"
@@ -90,7 +91,9 @@ class _Fission:
                 statements[instruction] = _CONTROL
                 pending.extend(instruction.operands)
         for instruction in self.instructions:
-            if effects_of(instruction) == PURE and all(self._is_shared(operand) for operand in instruction.operands):
+            if only_computes(instruction, self.editor.memory) and all(
+                self._is_shared(operand) for operand in instruction.operands
+            ):
                 statements[instruction] = _CONTROL
 
     def _is_shared(self, value: Instruction) -> bool:
@@ -126,7 +129,7 @@ class _Fission:
         return store.operands[0] is root_of(store.operands[0]) and self._is_shared(store.operands[1])
 
     def _legal_cuts(self, accesses: list[Access]) -> list[int]:
-        dependences = Dependences(self.loop.header, self.loop.merge, accesses)
+        dependences = Dependences(self.editor.memory, self.loop.header, self.loop.merge, accesses)
         spans = [0] * (self.count + 1)  # For each statement, the last one that has to stay in its loop.
         for position, one in enumerate(accesses):
             for other in accesses[position + 1 :]:
@@ -169,5 +172,5 @@ class _Fission:
                 editor.discard(copy)
         for instruction in reversed(self.instructions):
             for twin in (instruction, cloner.value(instruction)):
-                if not twin.erased and twin.use_count == 0 and effects_of(twin) == PURE:
+                if not twin.erased and twin.use_count == 0 and only_computes(twin, editor.memory):
                     editor.discard(twin)

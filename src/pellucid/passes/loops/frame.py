@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.folding import Folder
 from pellucid.analysis.loops import Loop
 from pellucid.editing.cloning import Cloner
 from pellucid.editing.edges import add_block, gather, incoming_values, jump, set_incoming, set_merge
@@ -12,10 +11,9 @@ from pellucid.passes.loops.iterations import Iteration
 
 
 class Frame:
-    def __init__(self, editor: Editor, preheader: Block, folder: Folder) -> None:
+    def __init__(self, editor: Editor, preheader: Block) -> None:
         """The new loop takes the place of the one that `preheader` leads to."""
         self._editor = editor
-        self._folder = folder
         self._preheader = preheader
         self.header = add_block(editor, preheader.function)
         self._end = add_block(editor, preheader.function)
@@ -40,7 +38,7 @@ class Frame:
         others = list(header.predecessors)
         jump(editor, self._end, header)
         set_incoming(editor, header, self._end, self._carried[iteration.loop])
-        cloner = iteration.copy_after(editor, self._end, self._folder)
+        cloner = iteration.copy_after(editor, self._end)
         self._end = gather(editor, header, [source for source in header.predecessors if source not in others])
         self._carried[iteration.loop] = incoming_values(editor, header, self._end)
         return cloner

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.dependence import Access, Dependences, accesses_in, obstacle_to_reordering
-from pellucid.analysis.effects import PURE, effects_of, is_removable
-from pellucid.analysis.float_modes import FloatModes
-from pellucid.analysis.folding import Folder
+from pellucid.analysis.dependence import Access, Dependences, accesses_in
+from pellucid.analysis.effects import is_removable, only_computes
 from pellucid.analysis.linear import Sum
 from pellucid.analysis.loops import (
     ExitTest,
@@ -17,6 +15,7 @@ from pellucid.analysis.loops import (
     loops_of,
     trip_count,
 )
+from pellucid.analysis.motion import Sure
 from pellucid.analysis.pressure import Pressure
 from pellucid.editing.edges import clear_merge, gather, jump, redirect
 from pellucid.editing.editor import Editor
@@ -38,7 +37,6 @@ def fuse_loops(editor: Editor, function: Function, most_registers: int) -> None:
     Requires: each loop has one exit. Code between them moves in front, or stays behind.
     Debug info: assignments now happen in another order, so the variables that the loops assign become unavailable.
     """
-    folder = Folder(editor.module, FloatModes(editor.module, False))
     for _ in range(MOST_ROUNDS):
         remove_unreachable_blocks(editor, function)
         loops = {loop.header: loop for loop in loops_of(function) if loop.latch is not None}
@@ -51,7 +49,7 @@ def fuse_loops(editor: Editor, function: Function, most_registers: int) -> None:
             following = loops.get(between[-1].successors[0] if between else loop.merge)
             if following is None or following.header.construct is not loop.header.construct:
                 continue
-            fusion = _Fusion(loop, between, following)
+            fusion = _Fusion(editor, loop, between, following)
             obstacle = fusion.plan()
             if not obstacle and pressure.of_both(loop, following) > most_registers:
                 obstacle = f"together they need more than {most_registers} registers"
@@ -63,7 +61,7 @@ def fuse_loops(editor: Editor, function: Function, most_registers: int) -> None:
         if not chosen:
             break
         for fusion in chosen:
-            fusion.apply(editor, folder)
+            fusion.apply(editor)
 
 
 def _straight_blocks(block: Block) -> list[Block]:
@@ -89,7 +87,8 @@ def _only_exit(loop: Loop, template: Template) -> ExitTest | None:
 
 
 class _Fusion:
-    def __init__(self, first: Loop, between: list[Block], second: Loop) -> None:
+    def __init__(self, editor: Editor, first: Loop, between: list[Block], second: Loop) -> None:
+        self.editor = editor
         self.first = first
         self.second = second
         self.between = between
@@ -108,12 +107,14 @@ class _Fusion:
         second_test = _only_exit(second, self.templates[1])
         if first_test is None or second_test is None:
             return "one has more than a single test"
-        if obstacle_to_reordering(blocks[0] + self.between + blocks[1]) is not None:
+        if not self.editor.motion.allows_reordering(blocks[0] + self.between + blocks[1]):
             return "they have effects other than plain loads and stores"
         accesses = [accesses_in(blocks[0], first), accesses_in(self.between, None), accesses_in(blocks[1], second)]
         if sum([len(group) for group in accesses]) > _MOST_ACCESSES:
             return "they have too many loads and stores"
-        dependences = Dependences(first.header, second.merge, accesses[0] + accesses[1] + accesses[2])
+        dependences = Dependences(
+            self.editor.memory, first.header, second.merge, accesses[0] + accesses[1] + accesses[2]
+        )
         if not self._repeat_alike(first_test, second_test, dependences):
             return "they may not repeat equally often"
         if not self._choose_test(first_test, second_test):
@@ -157,7 +158,9 @@ class _Fusion:
             self.iterations = [Iteration(first, None, None), Iteration(second, second_test.block, second_test.stay)]
             # What the second does before its test no longer runs one last time.
             for block in Iteration(second, second_test.block, second_test.leave).blocks:
-                if not all(is_removable(item) or item is block.last for item in block.instructions()):
+                if not all(
+                    is_removable(item, self.editor.memory) or item is block.last for item in block.instructions()
+                ):
                     return False
             if not all(self._lasts(value) for value in self._results_of_second()):
                 return False
@@ -212,17 +215,17 @@ class _Fusion:
                     elif key in known:
                         self.twins.append((known[key], position))
 
-    def apply(self, editor: Editor, folder: Folder) -> None:
+    def apply(self, editor: Editor) -> None:
         first = self.first
         second = self.second
         preheader = gather(editor, first.header, [self.templates[0].isolate(editor)])
         second_preheader = self.templates[1].isolate(editor)
         forget_order(editor, self.templates[0].blocks + self.between + self.templates[1].blocks, preheader.terminator)
         for instruction in self.early:
-            editor.move(instruction, preheader.terminator)
+            editor.move(instruction, preheader.terminator, Sure.EVERYTHING)
         for phi in second.merge.phis():
             editor.replace(phi, phi.operands[0])
-        frame = Frame(editor, preheader, folder)
+        frame = Frame(editor, preheader)
         frame.carry(first, preheader)
         frame.carry(second, second_preheader)
         for phi in first.merge.phis():
@@ -238,5 +241,10 @@ class _Fusion:
         for kept, twin in self.twins:
             editor.replace(frame.phis[second][twin], frame.phis[first][kept])
         for value in reversed(list(heirs[0].values()) + list(heirs[1].values())):
-            if value.block is not None and not value.erased and value.use_count == 0 and effects_of(value) == PURE:
+            if (
+                value.block is not None
+                and not value.erased
+                and value.use_count == 0
+                and only_computes(value, editor.memory)
+            ):
                 editor.discard(value)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import PURE, READS, UNSAFE, effects_of
+from pellucid.analysis.effects import only_computes
 from pellucid.analysis.flow import contains
-from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
+from pellucid.analysis.loop_memory import LoopWrites
 from pellucid.analysis.loops import ExitTest, Loop, loops_of, trip_count
-from pellucid.analysis.memory import Memory, is_plain
+from pellucid.analysis.motion import Sure
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.loops.shape import preheader_of
@@ -36,7 +36,8 @@ class _Level:
         # The least depth at which the place before this loop runs no more often, and is sure to lead here.
         self.usual_depth = depth
         self.sure_depth = depth
-        self.hoisted: list[Instruction] = []
+        self.witness = loop.header  # The block with that index.
+        self.hoisted: list[tuple[Instruction, int]] = []  # With what is sure of the new place.
         self.is_blocked = False
 
     def always_runs(self, block: Block) -> bool:
@@ -59,7 +60,7 @@ class _Hoister:
         loops = {loop.header: loop for loop in loops_of(self.function) if loop.latch is not None}
         if not loops:
             return False
-        writes = LoopWrites(Memory(self.editor.module), self.function)
+        writes = LoopWrites(self.editor.memory, self.function)
         levels: list[_Level] = []
         nest = self.nest
         for block in self.function.blocks:
@@ -77,6 +78,9 @@ class _Hoister:
     def _enter(self, loop: Loop, writes: LoopWrites) -> _Level:
         level = _Level(loop, len(self.nest))
         level.sure_until = _last_sure_index(loop, writes)
+        level.witness = loop.latch or loop.header
+        while level.witness.index > level.sure_until and level.witness.dominator is not None:
+            level.witness = level.witness.dominator
         if self.nest:
             outer = self.nest[-1]
             if self.leaves_branches or outer.always_runs(loop.header):
@@ -87,16 +91,11 @@ class _Hoister:
         return level
 
     def _plan(self, instruction: Instruction, writes: LoopWrites) -> None:
-        effects = effects_of(instruction)
-        is_load = instruction.opcode == Op.LOAD and is_plain(instruction)
-        if effects & ~(UNSAFE | READS if is_load else UNSAFE):
+        is_load = instruction.opcode == Op.LOAD
+        if not is_load and not only_computes(instruction, self.editor.memory):
             return
         nest = self.nest
         depth = nest[-1].usual_depth
-        if effects != PURE and not (is_load and is_always_readable(instruction.operands[0])):
-            if not nest[-1].is_sure_to_run(instruction.parent):
-                return
-            depth = nest[-1].sure_depth
         for operand in instruction.operands:
             block = operand.block
             if block is not None:
@@ -107,9 +106,17 @@ class _Hoister:
                 break
             self._note_obstacle(nest[depth], writer, writes)
             depth = max(depth + 1, self._loops_around(writer.parent.index))
-        if depth < len(nest):
-            nest[depth].hoisted.append(instruction)
-            self.places[instruction] = nest[depth].loop.header.index - 1
+        if depth == len(nest):
+            return
+        sure_depth = nest[-1].sure_depth if nest[-1].is_sure_to_run(instruction.parent) else len(nest)
+        for candidate in (depth, max(depth, min(sure_depth, len(nest) - 1))):
+            level = nest[candidate]
+            # All who enter a loop run its first iteration together.
+            sure = Sure.MEMORY | (Sure.RUNS | Sure.NO_NEW_LANES if candidate >= sure_depth else Sure.NOTHING)
+            if self.editor.motion.allows(instruction, sure, level.witness):
+                level.hoisted.append((instruction, sure))
+                self.places[instruction] = level.loop.header.index - 1
+                return
 
     def _loops_around(self, index: int) -> int:
         """How many loops of the nest hold the block with this index."""
@@ -133,8 +140,8 @@ class _Hoister:
         editor = self.editor
         if level.hoisted:
             anchor = preheader_of(editor, level.loop).terminator
-            for instruction in level.hoisted:
-                editor.move(instruction, anchor)
+            for instruction, sure in level.hoisted:
+                editor.move(instruction, anchor, sure, level.witness)
             if editor.wants_remarks:
                 count = "an instruction" if len(level.hoisted) == 1 else f"{len(level.hoisted)} instructions"
                 editor.remark(level.loop.header.terminator, f"moved {count} out of a loop")

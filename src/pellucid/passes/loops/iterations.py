@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import break_target
-from pellucid.analysis.folding import Folder
 from pellucid.analysis.loops import ExitTest, Loop
 from pellucid.editing.cloning import Cloner
 from pellucid.editing.edges import gather, incoming_values, jump, redirect, set_incoming, set_merge
@@ -125,7 +124,7 @@ class Iteration:
             jump(editor, cloner.block(self.unwrapped), cloner.block(self.unwrapped.successors[0]))
         return cloner
 
-    def copy_after(self, editor: Editor, entry: Block, folder: Folder) -> Cloner:
+    def copy_after(self, editor: Editor, entry: Block) -> Cloner:
         """Puts a copy on the edge from `entry` to the header, and folds what is constant in it."""
         loop = self.loop
         header = loop.header
@@ -146,7 +145,7 @@ class Iteration:
         if self.skips:
             self._enclose_body(editor, entry, first, cloner.block(loop.continue_target))
         for block in self.blocks:
-            _fold_constants(editor, cloner.block(block), folder)
+            _fold_constants(editor, cloner.block(block))
         return cloner
 
     def copy_as_loop(self, editor: Editor, entry: Block) -> Cloner:
@@ -181,13 +180,13 @@ def new_entry(loop: Loop) -> Block:
     return next(source for source in loop.header.predecessors if source is not loop.latch)
 
 
-def _fold_constants(editor: Editor, block: Block, folder: Folder) -> None:
+def _fold_constants(editor: Editor, block: Block) -> None:
     for instruction in block.instructions():
         operands = instruction.operands
         if instruction.opcode == Op.PHI:
             if len(operands) == 1:
                 editor.replace(instruction, operands[0])
         elif operands and all([operand.is_constant for operand in operands]):
-            constant = folder.fold(instruction)
+            constant = editor.folder.fold(instruction)
             if constant is not None:
                 editor.replace(instruction, constant)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import construct_blocks, contains, size_of
-from pellucid.analysis.folding import Folder
 from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
 from pellucid.analysis.unroll_profit import MOST_UNMARKED_REPEATS, Forecast
 from pellucid.editing.edges import gather
@@ -56,7 +54,7 @@ class Unrolling:
             return "a pointer, a resource or a storage-only value leaves it through several exits"
         return ""
 
-    def apply(self, editor: Editor, folder: Folder) -> None:
+    def apply(self, editor: Editor) -> None:
         template = self.template
         loop = template.loop
         entry = template.isolate(editor)
@@ -66,9 +64,9 @@ class Unrolling:
             as_loop = self.last.breaks_from_switch or (self.has_early_exits and self.full.breaks_from_switch)
             entry = gather(editor, loop.header, [begin_single_trip(editor, entry, loop.merge, as_loop)])
         for _ in range(self.repeats):
-            self.full.copy_after(editor, entry, folder)
+            self.full.copy_after(editor, entry)
             entry = new_entry(loop)
-        cloner = self.last.copy_after(editor, entry, folder)
+        cloner = self.last.copy_after(editor, entry)
         template.remove(editor, None if self.has_early_exits else self.last.values_in(cloner))
 
 
@@ -77,7 +75,6 @@ class _Unroller:
         self.editor = editor
         self.function = function
         self.weighs_profit = weighs_profit
-        self.modes = FloatModes(editor.module, False)
         self.budget = Budget(editor)
         self.refusals: list[tuple[Loop, str]] = []
 
@@ -92,9 +89,8 @@ class _Unroller:
             if not chosen:
                 break
             changed = True
-            folder = Folder(editor.module, self.modes)
             for unrolling in chosen:
-                unrolling.apply(editor, folder)
+                unrolling.apply(editor)
             remove_unreachable_blocks(editor, self.function)
         for loop, reason in self.refusals:
             if not loop.header.erased:
@@ -142,5 +138,7 @@ class _Unroller:
 
     def _has_usual_floats(self, loop: Loop) -> bool:
         return all(
-            self.modes.is_usual(item.type) for block in construct_blocks(loop.header) for item in block.instructions()
+            self.editor.floats.is_usual(item.type)
+            for block in construct_blocks(loop.header)
+            for item in block.instructions()
         )

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import contains, size_of
-from pellucid.analysis.folding import Folder
 from pellucid.analysis.loops import Loop, loops_of, trip_count
 from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
@@ -24,7 +22,6 @@ def unroll_partially(editor: Editor, function: Function, factor: int) -> None:
     for the remainder. A loop that repeats no more than `factor` times is unrolled fully.
     Debug info: each copy has the lines and records of its own iteration.
     """
-    folder = Folder(editor.module, FloatModes(editor.module, False))
     budget = Budget(editor)
     for _ in range(MOST_ROUNDS if factor > 1 else 0):
         remove_unreachable_blocks(editor, function)
@@ -46,7 +43,7 @@ def unroll_partially(editor: Editor, function: Function, factor: int) -> None:
         if not chosen:
             break
         for plan in chosen:
-            plan.apply(editor, folder)
+            plan.apply(editor)
 
 
 def _plan(loop: Loop, factor: int) -> Unrolling | _Widening:
@@ -75,11 +72,11 @@ class _Widening:
             return "it has a continue inside a switch"
         return "" if self.template.can_close(module) else "a pointer, a resource or a storage-only value leaves it"
 
-    def apply(self, editor: Editor, folder: Folder) -> None:
+    def apply(self, editor: Editor) -> None:
         loop = self.template.loop
         preheader = self.template.isolate(editor)
         self.template.close(editor)
-        frame = Frame(editor, preheader, folder)
+        frame = Frame(editor, preheader)
         frame.carry(loop, preheader)
         for position in range(self.factor):
             frame.append(self.tested if position == self.position else self.others)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import PURE, READS, UNSAFE, effects_of
+from pellucid.analysis.decorations import claims_anything
 from pellucid.analysis.flow import construct_blocks, contains, size_of
-from pellucid.analysis.loop_memory import LoopWrites, is_always_readable
+from pellucid.analysis.loop_memory import LoopWrites
 from pellucid.analysis.loops import Loop, loops_of
-from pellucid.analysis.memory import Memory, is_plain
+from pellucid.analysis.motion import Sure
+from pellucid.analysis.uniformity import Across, Uniformity
 from pellucid.editing.edges import add_block, gather, incoming_values, jump, set_incoming, set_merge, terminate
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
@@ -15,33 +16,29 @@ from pellucid.passes.control.branches import fold_branches
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration
 from pellucid.passes.loops.shape import Budget, Template
-from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 _MOST_DECISIONS: Final = 4  # For one loop, since each at least doubles it.
 _LONGEST_CONDITION: Final = 64
-_SAME_FOR_ALL: Final = [
-    StorageClass.UNIFORM, StorageClass.UNIFORM_CONSTANT, StorageClass.PUSH_CONSTANT, StorageClass.STORAGE_BUFFER,
-]  # fmt: skip
-_UNIFORM_INPUTS: Final = [BuiltIn.NUM_WORKGROUPS, BuiltIn.WORKGROUP_ID, BuiltIn.DRAW_INDEX]
 
 
 def unswitch_loops(editor: Editor, function: Function) -> None:
     """Copies a loop for each way that a branch or switch on an invariant, dynamically uniform value can go.
 
-    Invocations that ran the loop together still do, so derivatives, subgroup operations and barriers are safe.
+    It is uniform across a subgroup, and across all the invocations that a derivative or a barrier in the loop needs.
     Debug info: each copy keeps its lines and records. The new branch, and a condition that moves, have no line.
     """
     budget = Budget(editor)
     for _ in range(_MOST_DECISIONS):
         remove_unreachable_blocks(editor, function)
         loops = loops_of(function)
-        writes = LoopWrites(Memory(editor.module), function)
+        writes = LoopWrites(editor.memory, function)
+        uniformity = Uniformity(function, editor.memory)
         chosen: list[_Decision] = []
         for loop in loops:
             if loop.latch is None or (chosen and contains(chosen[-1].loop.header, loop.header)):
                 continue
-            decision = _find_decision(loop, writes)
+            decision = _find_decision(editor, loop, writes, uniformity)
             if decision is None:
                 continue
             if decision.template.can_close(editor.module) and budget.spend(
@@ -58,51 +55,37 @@ def unswitch_loops(editor: Editor, function: Function) -> None:
         fold_branches(editor, function)
 
 
-def _find_decision(loop: Loop, writes: LoopWrites) -> _Decision | None:
-    for block in construct_blocks(loop.header):
+def _find_decision(editor: Editor, loop: Loop, writes: LoopWrites, uniformity: Uniformity) -> _Decision | None:
+    blocks = construct_blocks(loop.header)
+    for block in blocks:
         successors = block.successors
         if all(successor is successors[0] for successor in successors):
             continue
         condition = block.terminator.operands[0]
-        if not condition.is_constant and condition.type.width <= 32 and _is_uniform(condition):
-            moved: list[Instruction] = []
-            if _can_leave(loop, condition, writes, moved):
+        scope = uniformity.of(condition, block)
+        if condition.is_constant or condition.type.width > 32 or scope < Across.SUBGROUP:
+            continue
+        moved: list[Instruction] = []
+        # The source may never come to branch on it.
+        if editor.motion.poison.is_defined(condition) and _can_leave(editor, loop, condition, writes, moved):
+            if scope >= editor.motion.scope_to_keep(blocks):
                 return _Decision(loop, block, moved)
     return None
 
 
-def _is_uniform(condition: Instruction) -> bool:
-    parts = [condition]
-    for part in parts:
-        if part.is_constant or part.has(Decoration.UNIFORM):
-            continue
-        if part.opcode == Op.VARIABLE:
-            if part.type.storage not in _SAME_FOR_ALL and part.decoration(Decoration.BUILT_IN) not in _UNIFORM_INPUTS:
-                return False
-        elif part.block is None:
-            if part.opcode == Op.FUNCTION_PARAMETER:
-                return False
-        elif effects_of(part) & ~(UNSAFE | READS if part.opcode == Op.LOAD and is_plain(part) else UNSAFE):
-            return False
-        else:
-            parts.extend([operand for operand in part.operands if operand not in parts])
-        if len(parts) > _LONGEST_CONDITION:
-            return False
-    return True
-
-
-def _can_leave(loop: Loop, value: Instruction, writes: LoopWrites, moved: list[Instruction]) -> bool:
+def _can_leave(editor: Editor, loop: Loop, value: Instruction, writes: LoopWrites, moved: list[Instruction]) -> bool:
     """Whether the value can be had before the loop. Adds what must move for that to `moved`, operands first."""
     if not loop.defines(value) or value in moved:
         return True
-    if len(moved) > _LONGEST_CONDITION or value.has(Decoration.UNIFORM):
+    if (
+        len(moved) > _LONGEST_CONDITION
+        or claims_anything(value)
+        or not editor.motion.allows(value, Sure.MEMORY, loop.header)
+    ):
         return False
-    if value.opcode == Op.LOAD:
-        if not is_always_readable(value.operands[0]) or writes.writer_in(loop, value.operands[0]) is not None:
-            return False
-    elif effects_of(value) != PURE:
+    if value.opcode == Op.LOAD and writes.writer_in(loop, value.operands[0]) is not None:
         return False
-    if not all(_can_leave(loop, operand, writes, moved) for operand in value.operands):
+    if not all(_can_leave(editor, loop, operand, writes, moved) for operand in value.operands):
         return False
     moved.append(value)
     return True
@@ -131,7 +114,7 @@ class _Decision:
         branch = self.branch
         preheader = self.template.isolate(editor)
         for instruction in self.moved:
-            editor.move(instruction, preheader.terminator)
+            editor.move(instruction, preheader.terminator, Sure.MEMORY, loop.header)
         self.template.close(editor)
         chooser = gather(editor, loop.header, [preheader])
         starts = incoming_values(editor, loop.header, chooser)

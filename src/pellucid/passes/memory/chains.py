@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import is_volatile
-from pellucid.analysis.memory import derived_pointers
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.ir.pointers import accesses_of, indices_of, is_fixed_path, root_of, type_at
+from pellucid.ir.pointers import accesses_of, derived_pointers, indices_of, is_fixed_path, root_of, type_at
 from pellucid.passes.memory.locals import is_variable_pointer, locals_of
 from pellucid.spirv.opcodes import Op
 
@@ -36,7 +34,7 @@ def _can_convert(editor: Editor, variable: Instruction, access: Instruction) -> 
     indices = indices_of(access.operands[0])
     # A dynamic extract or insert costs no more than the chain and its access; one nested in another would.
     picks_component = whole.is_vector and len(indices) == 1 and indices[0].opcode != Op.CONSTANT
-    if not (picks_component or is_fixed_path(whole, indices)) or is_volatile(access):
+    if not (picks_component or is_fixed_path(whole, indices)) or editor.memory.is_volatile(access):
         return False
     part = type_at(whole, indices)
     return (access.opcode == Op.LOAD or access.operands[1].type is part) and not is_variable_pointer(

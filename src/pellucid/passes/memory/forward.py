@@ -5,15 +5,15 @@ from __future__ import annotations
 from pellucid.analysis.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.frontiers import Frontiers, dominator_preorder
-from pellucid.analysis.memory import BUFFERS, Memory, are_disjoint, escapes, family_of, is_plain
+from pellucid.analysis.memory import SeenBy, are_disjoint, family_of, is_confined, is_own
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import fold_store_into
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.ir.pointers import indices_of, is_fixed_path, root_of
+from pellucid.ir.pointers import indices_of, is_fixed_path, is_variable, root_of
 from pellucid.passes.memory.locals import drop_idle_store, is_variable_pointer
 from pellucid.spirv.enums import Decoration, StorageClass
-from pellucid.spirv.kinds import is_atomic
+from pellucid.spirv.kinds import is_atomic, is_barrier
 from pellucid.spirv.opcodes import Op
 
 _MOST_WRITES_PASSED: Final = 32  # Between a fact and its use. It keeps the pass linear.
@@ -47,7 +47,7 @@ class _Forwarding:
     def __init__(self, editor: Editor, function: Function) -> None:
         self.editor = editor
         self.function = function
-        self.memory = Memory(editor.module)
+        self.memory = editor.memory
         self.anything = _Region()  # Calls, and instructions that we do not know.
         self.shared = _Region()  # Barriers and atomics, after which other invocations' writes show.
         self.regions: dict[Instruction, _Region] = {}  # By root.
@@ -84,7 +84,7 @@ class _Forwarding:
                     if instruction.opcode == Op.STORE or not self.memory.is_read_only(instruction.operands[0]):
                         roots[root_of(instruction.operands[0])] = None
                         found.append(instruction)
-                elif effects_of(instruction) & (READS | WRITES):
+                elif effects_of(instruction, self.memory) & (READS | WRITES):
                     found.append(instruction)
                 instruction = instruction.next
             events.append(found)
@@ -93,21 +93,19 @@ class _Forwarding:
 
     def _partition(self, roots: list[Instruction]) -> None:
         # A parameter or a computed pointer may name any variable of its family.
-        blurred = {family_of(root) for root in roots if root.opcode != Op.VARIABLE}
+        blurred = {family_of(root) for root in roots if not is_variable(root)}
         for root in roots:
-            family = family_of(root)
-            is_own = family == StorageClass.FUNCTION or family == StorageClass.PRIVATE
-            if root.opcode == Op.VARIABLE and family == StorageClass.FUNCTION and not escapes(root):
+            if is_confined(root):
                 self.regions[root] = _Region()
                 continue
-            if StorageClass.GENERIC in blurred:
-                family = StorageClass.GENERIC
-                is_own = False
-            is_apart = root.opcode == Op.VARIABLE and family not in blurred and not _may_alias(root)
+            target = self.memory.object_of(root)
+            family = StorageClass.GENERIC if StorageClass.GENERIC in blurred else target.family
+            is_shared = target.seen_by != SeenBy.INVOCATION or family == StorageClass.GENERIC
+            is_apart = family not in blurred and not target.may_alias
             region = None if is_apart else self.families.get(family)
             if region is None:
                 region = _Region()
-                region.outer = [self.anything] if is_own else [self.anything, self.shared]
+                region.outer = [self.anything, self.shared] if is_shared else [self.anything]
                 if not is_apart:
                     self.families[family] = region
             self.regions[root] = region
@@ -115,14 +113,12 @@ class _Forwarding:
     def _target(self, event: Instruction) -> _Region | None:
         opcode = event.opcode
         if opcode == Op.STORE:
-            return self.regions[root_of(event.operands[0])] if is_plain(event) else self.anything
+            return self.regions[root_of(event.operands[0])] if self.memory.is_plain(event) else self.anything
         if opcode == Op.LOAD:
-            return None if is_plain(event) else self.shared
-        if opcode == Op.CONTROL_BARRIER or opcode == Op.MEMORY_BARRIER or opcode == Op.IMAGE_WRITE:
+            return None if self.memory.is_plain(event) else self.shared
+        if is_barrier(opcode) or opcode == Op.IMAGE_WRITE or (is_atomic(opcode) and not is_own(event.operands[0])):
             return self.shared
-        if is_atomic(opcode) and event.operands[0].type.storage != StorageClass.FUNCTION:
-            return self.shared
-        return self.anything if effects_of(event) & WRITES else None
+        return self.anything if effects_of(event, self.memory) & WRITES else None
 
     def _targets(self, event: Instruction) -> list[_Region]:
         target = self._target(event)
@@ -164,14 +160,14 @@ class _Forwarding:
             self.with_unread.pop().unread = {}
 
     def _visit(self, event: Instruction, block: Block) -> None:
-        if (event.opcode == Op.LOAD or event.opcode == Op.STORE) and is_plain(event):
+        if (event.opcode == Op.LOAD or event.opcode == Op.STORE) and self.memory.is_plain(event):
             region = self.regions[root_of(event.operands[0])]
             if event.opcode == Op.LOAD:
                 self._load(event, region, block)
             else:
                 self._store(event, region, block)
             return
-        if effects_of(event) & (READS | OBSERVABLE):
+        if effects_of(event, self.memory) & (READS | OBSERVABLE):
             self._all_may_be_read()
         for region in self._targets(event):
             self._write(region, None)
@@ -251,12 +247,3 @@ class _Forwarding:
 def _can_forward(value: Instruction) -> bool:
     """A sampled image is tied to its block, and only stores may use a conversion that has a rounding mode."""
     return value.opcode != Op.SAMPLED_IMAGE and not value.has(Decoration.FP_ROUNDING_MODE)
-
-
-def _may_alias(variable: Instruction) -> bool:
-    """GLSL lets any two buffers overlap unless they are `restrict`, and glslang does not mark them Aliased."""
-    if family_of(variable) == BUFFERS:
-        return not variable.has(Decoration.RESTRICT) or variable.has(Decoration.ALIASED)
-    return variable.has(Decoration.ALIASED) or (
-        variable.type.storage == StorageClass.WORKGROUP and variable.type.element.has(Decoration.BLOCK)
-    )

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.analysis.memory import derived_pointers
 from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Type
-from pellucid.ir.pointers import is_access_chain, root_of
+from pellucid.ir.pointers import derived_pointers, is_access_chain, is_variable, root_of
 from pellucid.spirv.enums import AddressingModel, Capability, StorageClass
 from pellucid.spirv.kinds import is_texture_type
 from pellucid.spirv.opcodes import Op
@@ -16,9 +15,7 @@ from pellucid.spirv.opcodes import Op
 def locals_of(function: Function) -> list[Instruction]:
     found: list[Instruction] = []
     instruction = function.blocks[0].first
-    while instruction is not None and (
-        instruction.opcode == Op.VARIABLE or instruction.opcode == Op.UNTYPED_VARIABLE_KHR
-    ):
+    while instruction is not None and is_variable(instruction):
         if instruction.opcode == Op.VARIABLE:
             found.append(instruction)
         instruction = instruction.next

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.analysis.memory import is_plain
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import replace_by_members
 from pellucid.errors import UsageError
@@ -26,7 +25,7 @@ def narrow_loads(editor: Editor, function: Function, threshold: str) -> None:
         users = load.users()
         if not users or len(load.operands) > 1 or load.operands[0].type.opcode != Op.TYPE_POINTER:
             continue
-        if is_plain(load) and all(user.opcode == Op.COMPOSITE_EXTRACT for user in users):
+        if editor.memory.is_plain(load) and all(user.opcode == Op.COMPOSITE_EXTRACT for user in users):
             used = {user.operands[1].number for user in users}
             if load.type.count < 0 or share >= 1 or len(used) < share * load.type.count:
                 work.extend([part for part in _narrow(editor, load) if part.type.is_aggregate])

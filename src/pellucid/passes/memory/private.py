@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import is_exported, named_at_module_level, root_functions
-from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.analysis.memory import derived_pointers, is_load_or_store_through
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import localize
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.pointers import accesses_of
+from pellucid.ir.pointers import accesses_of, derived_pointers, is_load_or_store_through
 from pellucid.passes.memory.locals import move_pointers_to
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -55,9 +53,10 @@ def remove_unread_stores(editor: Editor) -> None:
     """
     for variable in _own_variables(editor, StorageClass.PRIVATE) + _own_variables(editor, StorageClass.WORKGROUP):
         accesses = accesses_of(variable)
-        # Workgroup blocks all share the same memory.
-        overlaps = variable.type.element.has(Decoration.BLOCK) or variable.has(Decoration.ALIASED)
-        if not overlaps and all(_is_plain_store(access) for access in accesses):
+        if (
+            all(_is_plain_store(editor, access) for access in accesses)
+            and not editor.memory.object_of(variable).may_alias
+        ):
             for store in accesses:
                 editor.erase(store)
             for pointer in derived_pointers(variable):
@@ -65,9 +64,9 @@ def remove_unread_stores(editor: Editor) -> None:
                     editor.discard(pointer)
 
 
-def _is_plain_store(access: Instruction) -> bool:
+def _is_plain_store(editor: Editor, access: Instruction) -> bool:
     is_store = access.opcode == Op.STORE and is_load_or_store_through(access)
-    return is_store and not is_volatile(access) and not access.parent.function.frozen
+    return is_store and not editor.memory.is_volatile(access) and not access.parent.function.frozen
 
 
 def _own_variables(editor: Editor, storage: int) -> list[Instruction]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_preorder
 from pellucid.editing.editor import Editor
@@ -15,7 +14,6 @@ from pellucid.passes.memory.locals import (
     keep_sampled_images_local,
     locals_of,
 )
-from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 
@@ -38,7 +36,7 @@ def is_only_moved_whole(editor: Editor, variable: Instruction) -> bool:
                 return False
         elif user.opcode != Op.LOAD:
             return False
-        if (len(user.operands) > 1 or variable.annotations is not None) and is_volatile(user):
+        if editor.memory.is_volatile(user):
             return False
     return True
 
@@ -52,7 +50,7 @@ def promote(editor: Editor, function: Function, variables: list[Instruction]) ->
     promotion.place_phis()
     promotion.rename()
     promotion.tidy_phis()
-    promoted = [local.variable for local in promotion.locals if local.variable.erased]
+    promoted = [local.variable for local in promotion.all_locals if local.variable.erased]
     if any(variable.type.element.opcode == Op.TYPE_SAMPLED_IMAGE for variable in promoted):
         keep_sampled_images_local(editor, function)
     return any(variable.type.element.is_pointer for variable in promoted)
@@ -77,30 +75,32 @@ class _Promotion:
     def __init__(self, editor: Editor, function: Function, variables: list[Instruction]) -> None:
         self.editor = editor
         self.function = function
-        self.mark = editor.module.new_mark()
-        self.locals: list[_Local] = []
-        self.phis: list[Instruction] = []
+        self.locals: dict[Instruction, _Local] = {}  # By variable, while it is still to be promoted.
+        self.phis: dict[Instruction, _Local] = {}
         self.phis_by_block: list[list[Instruction]] = [[] for _ in blocks_in_order(function)]
         for variable in variables:
-            variable.mark = self.mark
-            variable.position = len(self.locals)
             operands = variable.operands
             initial = operands[1] if len(operands) > 1 else _unassigned(editor.module, variable.type.element)
-            self.locals.append(_Local(variable, initial))
+            self.locals[variable] = _Local(variable, initial)
+        self.all_locals = list(self.locals.values())
 
     def survey(self) -> None:
         if len(self.function.blocks) == 1:
             return
-        for local in self.locals:
+        for local in self.all_locals:
             if len(local.variable.operands) > 1:
                 self._note(local, self.function.blocks[0], True)
         for block in self.function.blocks:
             instruction = block.first if block.reachable else None
             while instruction is not None:
-                opcode = instruction.opcode
-                if (opcode == Op.LOAD or opcode == Op.STORE) and instruction.operands[0].mark == self.mark:
-                    self._note(self.locals[instruction.operands[0].position], block, opcode == Op.STORE)
+                accessed = self._accessed_by(instruction)
+                if accessed is not None:
+                    self._note(accessed, block, instruction.opcode == Op.STORE)
                 instruction = instruction.next
+
+    def _accessed_by(self, instruction: Instruction) -> _Local | None:
+        is_access = instruction.opcode == Op.LOAD or instruction.opcode == Op.STORE
+        return self.locals.get(instruction.operands[0]) if is_access else None
 
     def _note(self, local: _Local, block: Block, stores: bool) -> None:
         if local.last_block is not block:
@@ -114,7 +114,7 @@ class _Promotion:
     def place_phis(self) -> None:
         keeps_values = self.editor.options.keeps_values
         frontiers: Frontiers | None = None
-        for local in self.locals:
+        for local in self.all_locals:
             region = local.region
             if region is None or not local.stores or not (local.exposed or keeps_values):
                 continue
@@ -131,15 +131,12 @@ class _Promotion:
                 for block in joins:
                     self._add_phi(local, block, value_type)
             elif _is_read_after(local, joins):
-                local.variable.mark = 0
+                del self.locals[local.variable]
 
     def _add_phi(self, local: _Local, block: Block, value_type: Type) -> None:
         undefined = self.editor.module.undefined(value_type)
         phi = self.editor.add_phi(block, value_type, [undefined] * len(block.predecessors))
-        phi.position = local.variable.position
-        if local.variable.has(Decoration.RELAXED_PRECISION):
-            self.editor.decorate(phi, Decoration.RELAXED_PRECISION)
-        self.phis.append(phi)
+        self.phis[self.editor.derive(phi, [local.variable])] = local
         self.phis_by_block[block.index].append(phi)
 
     def rename(self) -> None:
@@ -152,28 +149,25 @@ class _Promotion:
             while len(changed) > height:
                 changed.pop().value = earlier.pop()
             for phi in self.phis_by_block[block.index]:
-                local = self.locals[phi.position]
+                local = self.phis[phi]
                 changed.append(local)
                 earlier.append(local.value)
                 local.value = phi
             instruction = block.first
             while instruction is not None:
-                opcode = instruction.opcode
-                if (opcode == Op.LOAD or opcode == Op.STORE) and instruction.operands[0].mark == self.mark:
-                    local = self.locals[instruction.operands[0].position]
-                    if opcode == Op.LOAD:
-                        editor.replace(instruction, local.value)
-                    else:
-                        changed.append(local)
-                        earlier.append(local.value)
-                        local.value = instruction.operands[1]
-                        editor.erase(instruction)
+                accessed = self._accessed_by(instruction)
+                if accessed is not None and instruction.opcode == Op.LOAD:
+                    editor.replace(instruction, accessed.value)
+                elif accessed is not None:
+                    changed.append(accessed)
+                    earlier.append(accessed.value)
+                    accessed.value = instruction.operands[1]
+                    editor.erase(instruction)
                 instruction = instruction.next
             heights[block.index] = len(changed)
             self._fill_phis_after(block)
-        for local in self.locals:
-            if local.variable.mark == self.mark:
-                self._erase(local.variable)
+        for variable in self.locals:
+            self._erase(variable)
 
     def _fill_phis_after(self, block: Block) -> None:
         for successor in block.successors:
@@ -181,7 +175,7 @@ class _Promotion:
             if phis:
                 index = successor.predecessor_index(block)
                 for phi in phis:
-                    self.editor.set_operand(phi, index, self.locals[phi.position].value)
+                    self.editor.set_operand(phi, index, self.phis[phi].value)
 
     def _erase(self, variable: Instruction) -> None:
         if variable.use_count:
@@ -192,23 +186,21 @@ class _Promotion:
     def tidy_phis(self) -> None:
         """Phis were placed without asking whether the variable is read later, or whether the values differ."""
         editor = self.editor
-        placed = editor.module.new_mark()
-        needed = editor.module.new_mark()
-        for phi in self.phis:
-            phi.mark = placed
+        placed = self.phis
+        needed: set[Instruction] = set()
         keeps_values = editor.options.keeps_values
-        work = [phi for phi in self.phis if keeps_values or any(user.mark != placed for user in phi.users())]
+        work = [phi for phi in self.phis if keeps_values or any(user not in placed for user in phi.users())]
         while work:
             phi = work.pop()
-            if phi.mark == placed:
-                phi.mark = needed
+            if phi in placed and phi not in needed:
+                needed.add(phi)
                 work.extend(phi.operands)
         for block_phis in self.phis_by_block:
             if block_phis:
                 anchor = block_phis[0].parent.body_start
                 for phi in block_phis:
-                    if phi.mark == needed:
-                        editor.record_before(anchor, self.locals[phi.position].variable, phi)
+                    if phi in needed:
+                        editor.record_before(anchor, placed[phi].variable, phi)
                         work.append(phi)
                     else:
                         editor.discard(phi)
@@ -216,7 +208,7 @@ class _Promotion:
             phi = work.pop()
             only = None if phi.erased else only_incoming(phi)
             if only is not None:
-                work.extend([user for user in phi.users() if user.mark == needed])
+                work.extend([user for user in phi.users() if user in needed])
                 editor.replace(phi, only)
 
 

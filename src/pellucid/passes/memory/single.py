@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.flow import blocks_in_order, is_available, number_instructions
-from pellucid.analysis.memory import is_load_or_store_through
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.pointers import accesses_of, root_of
+from pellucid.ir.pointers import accesses_of, is_load_or_store_through, root_of
 from pellucid.passes.memory.locals import drop_copies, drop_idle_store, keep_sampled_images_local, locals_of
 from pellucid.spirv.opcodes import Op
 
@@ -21,7 +19,7 @@ def forward_single_stores(editor: Editor, function: Function) -> None:
     for variable in locals_of(function):
         accesses = accesses_of(variable)
         writes = [access for access in accesses if access.opcode != Op.LOAD]
-        if len(writes) + len(variable.operands) != 2 or not _are_plain(variable, writes + accesses):
+        if len(writes) + len(variable.operands) != 2 or not _are_plain(editor, variable, writes + accesses):
             continue
         drop_copies(editor, variable)
         if writes and writes[0].operands[0] is not variable:
@@ -40,7 +38,7 @@ def forward_within_blocks(editor: Editor, function: Function) -> None:
 
     Debug info: a variable with no load left becomes its values. Any other keeps its stores, and stays declared.
     """
-    variables = [variable for variable in locals_of(function) if _is_tracked(variable)]
+    variables = [variable for variable in locals_of(function) if _is_tracked(editor, variable)]
     tracked = set(variables)
     for variable in variables:
         drop_copies(editor, variable)
@@ -65,14 +63,16 @@ def forward_within_blocks(editor: Editor, function: Function) -> None:
         _erase_if_unread(editor, variable)
 
 
-def _is_tracked(variable: Instruction) -> bool:
-    return _are_plain(variable, [access for access in accesses_of(variable) if access.opcode != Op.FUNCTION_CALL])
+def _is_tracked(editor: Editor, variable: Instruction) -> bool:
+    return _are_plain(
+        editor, variable, [access for access in accesses_of(variable) if access.opcode != Op.FUNCTION_CALL]
+    )
 
 
-def _are_plain(variable: Instruction, accesses: list[Instruction]) -> bool:
+def _are_plain(editor: Editor, variable: Instruction, accesses: list[Instruction]) -> bool:
     for access in accesses:
         stores_pointer = access.opcode == Op.STORE and root_of(access.operands[1]) is not variable
-        if not (stores_pointer or is_load_or_store_through(access)) or is_volatile(access):
+        if not (stores_pointer or is_load_or_store_through(access)) or editor.memory.is_volatile(access):
             return False
     return True
 

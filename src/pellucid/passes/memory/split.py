@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import is_volatile
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import split_variable
 from pellucid.errors import UsageError
@@ -74,7 +73,7 @@ def _can_split(editor: Editor, variable: Instruction, which: int) -> bool:
                 return False
             is_indexed = True
         elif user.opcode == Op.LOAD or (user.opcode == Op.STORE and user.operands[1].type is aggregate):
-            if is_volatile(user):
+            if editor.memory.is_volatile(user):
                 return False
             is_moved_whole = True
         else:

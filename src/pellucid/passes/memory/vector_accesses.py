@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.analysis.memory import Memory, family_of, is_plain
+from pellucid.analysis.memory import Memory, family_of
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import fold_store_into
 from pellucid.ir.nodes import Block, Function, Instruction, Type
@@ -18,7 +18,7 @@ def combine_vector_accesses(editor: Editor, function: Function) -> None:
 
     Debug info: memory whose stores are put off past another line is no longer shown.
     """
-    memory = Memory(editor.module)
+    memory = editor.memory
     loads: dict[tuple[int, ...], list[Instruction]] = {}
     for block in blocks_in_order(function):
         stores: dict[tuple[int, ...], dict[int, Instruction]] = {}
@@ -26,11 +26,11 @@ def combine_vector_accesses(editor: Editor, function: Function) -> None:
         instruction = block.first
         while instruction is not None:
             if instruction.opcode == Op.LOAD and memory.is_read_only(instruction.operands[0]):
-                if not editor.module.is_storage_only(instruction.type):
+                if not editor.module.is_storage_only(instruction.type) and memory.is_plain(instruction):
                     _note_load(instruction, block, loads)
             elif instruction.opcode == Op.STORE and _names_component(instruction) and _can_join(editor, instruction):
                 _note_store(editor, instruction, stores, families)
-            elif stores and _interferes(instruction, families):
+            elif stores and _interferes(memory, instruction, families):
                 stores = {}
             instruction = instruction.next
     for group in loads.values():
@@ -51,13 +51,14 @@ def _names_component(access: Instruction) -> bool:
     if len(access.operands) != (1 if access.opcode == Op.LOAD else 2) or chain.has(Decoration.NON_UNIFORM):
         return False
     vector = _vector_of(chain)
-    return vector.is_vector and chain.operands[-1].number < vector.count and is_plain(access)
+    return vector.is_vector and chain.operands[-1].number < vector.count
 
 
 def _can_join(editor: Editor, store: Instruction) -> bool:
     """A conversion with a rounding mode has to be stored directly."""
     value = store.operands[1]
-    return not editor.module.is_storage_only(value.type) and not value.has(Decoration.FP_ROUNDING_MODE)
+    is_movable = not editor.module.is_storage_only(value.type) and not value.has(Decoration.FP_ROUNDING_MODE)
+    return is_movable and editor.memory.is_plain(store)
 
 
 def _key(parts: list[Instruction]) -> tuple[int, ...]:
@@ -92,7 +93,7 @@ def _pointer_to_vector(editor: Editor, access: Instruction) -> Instruction:
     if len(chain.operands) == 2:
         return chain.operands[0]
     pointer_type = editor.module.pointer_type(chain.type.storage, _vector_of(chain))
-    return editor.insert(access, Op.ACCESS_CHAIN, pointer_type, chain.operands[:-1])
+    return editor.derive(editor.insert(access, Op.ACCESS_CHAIN, pointer_type, chain.operands[:-1]), [chain])
 
 
 def _widen(editor: Editor, load: Instruction) -> None:
@@ -102,11 +103,11 @@ def _widen(editor: Editor, load: Instruction) -> None:
     editor.rewrite(load, Op.COMPOSITE_EXTRACT, [whole, lane])
 
 
-def _interferes(instruction: Instruction, families: set[int]) -> bool:
-    if (instruction.opcode == Op.LOAD or instruction.opcode == Op.STORE) and is_plain(instruction):
+def _interferes(memory: Memory, instruction: Instruction, families: set[int]) -> bool:
+    if (instruction.opcode == Op.LOAD or instruction.opcode == Op.STORE) and memory.is_plain(instruction):
         family = family_of(instruction.operands[0])
         return family in families or family == StorageClass.GENERIC or StorageClass.GENERIC in families
-    return bool(effects_of(instruction) & (READS | WRITES | OBSERVABLE))
+    return bool(effects_of(instruction, memory) & (READS | WRITES | OBSERVABLE))
 
 
 def _note_store(

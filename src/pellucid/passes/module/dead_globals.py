@@ -94,6 +94,11 @@ def _remove_variables(editor: Editor, kept: list[Instruction]) -> None:
     if Capability.RAY_TRACING_NV in module.capabilities:
         # OpTraceNV and OpExecuteCallableNV name their data by its location.
         work.extend([variable for variable in variables if variable.type.storage in _PASSED_BY_LOCATION])
+    # An initializer also fills the memory of the variables that overlap its own.
+    filled = [each for each in variables if _has_initializer(each) and each.type.storage == StorageClass.WORKGROUP]
+    used = [each for each in variables if each.use_count and each.type.storage == StorageClass.WORKGROUP]
+    if any(editor.memory.object_of(each).may_alias for each in used):
+        work.extend([each for each in filled if editor.memory.object_of(each).may_alias])
     for variable in variables:
         is_bound = variable.has(Decoration.DESCRIPTOR_SET) or variable.has(Decoration.BINDING)
         if variable.use_count or is_exported(variable) or (is_bound and editor.options.preserves_bindings):
@@ -114,6 +119,10 @@ def _remove_variables(editor: Editor, kept: list[Instruction]) -> None:
                 name = variable.name or variable.type.element.name
                 editor.remark(variable, f"removed the unused binding {f'`{name}` ' if name else ''}at {place}")
             editor.erase(variable)
+
+
+def _has_initializer(variable: Instruction) -> bool:
+    return len(variable.operands) > (1 if variable.opcode == Op.VARIABLE else 2)
 
 
 def _named_outside_code(module: Module) -> list[Instruction]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
-from pellucid.analysis.effects import has_member_with
 from pellucid.ir.module import VERSION_1_4, EntryPoint, Module
 from pellucid.ir.nodes import Instruction
 from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
@@ -27,7 +26,7 @@ def shades_samples(variable: Instruction) -> bool:
     built_in = variable.decoration(Decoration.BUILT_IN)
     if built_in == BuiltIn.SAMPLE_ID or built_in == BuiltIn.SAMPLE_POSITION:
         return True
-    return variable.has(Decoration.SAMPLE) or has_member_with(variable, Decoration.SAMPLE)
+    return variable.has(Decoration.SAMPLE) or variable.type.element.has_member_with(Decoration.SAMPLE)
 
 
 def complete_interfaces(module: Module) -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.qualifiers import COHERENT, VOLATILE
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import declare, require_capability, require_extension
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
 from pellucid.ir.module import VERSION_1_3, VERSION_1_4, VERSION_1_5
 from pellucid.ir.nodes import NO_TYPE, Instruction
-from pellucid.passes.module.coherence import COHERENT, VOLATILE, Coherence
 from pellucid.passes.module.contents import remove_decorations
 from pellucid.spirv.enums import (
     AddressingModel,
@@ -86,7 +86,7 @@ class _Upgrader:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._module = editor.module
-        self._coherence = Coherence(editor.module)
+        self._coherence = editor.memory.qualifiers
 
     def upgrade(self, instruction: Instruction) -> None:
         opcode = instruction.opcode

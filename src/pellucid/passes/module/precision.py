@@ -131,7 +131,7 @@ class _Narrower:
         if result_type.opcode == Op.TYPE_MATRIX:  # OpFConvert takes no matrix.
             columns = [self._convert(self._column(value, at, anchor), width, anchor) for at in range(result_type.count)]
             return self._emit(anchor, Op.COMPOSITE_CONSTRUCT, result_type, columns)
-        known = value_of(value)
+        known = value_of(value) if self._editor.floats.may_fold(Op.F_CONVERT, result_type, value.type) else None
         folded = None if known is None else evaluate(Op.F_CONVERT, result_type, [value.type], [known], Caveats())
         if folded is not None:
             return constant_of(module, result_type, folded)

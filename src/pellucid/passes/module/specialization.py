@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.decorations import computes_as_usual
 from pellucid.analysis.typing_rules import type_fault
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.passes.module.constant_values import assign_values
 from pellucid.semantics.constants import constant_of, value_of
@@ -67,12 +67,13 @@ def fold_constants(editor: Editor) -> None:
         if item.opcode in _FOLDED_OPCODES and all(member.is_constant for member in item.operands):
             settler.settle(item, _FOLDED_OPCODES[item.opcode], item.operands, 0)
         elif item.opcode == Op.SPEC_CONSTANT_OP:
-            result = _result_of(editor.module, item)
+            result = _result_of(editor, item)
             if result is not None and settler.can_become(item, result.number):
                 settler.settle(item, result.opcode, list(result.operands), result.number)
 
 
-def _result_of(module: Module, operation: Instruction) -> Instruction | None:
+def _result_of(editor: Editor, operation: Instruction) -> Instruction | None:
+    module = editor.module
     opcode = operation.operands[0].number
     operands = operation.operands[1:]
     # The verifier does not check the types inside these operations.
@@ -84,6 +85,8 @@ def _result_of(module: Module, operation: Instruction) -> Instruction | None:
         for index in operands[1:]:
             member = None if member is None else module.constant_member(member, index.number)
         return member if member is not None and member.is_constant and member.opcode != Op.UNDEF else None
+    if not editor.floats.may_fold(opcode, operation.type, operands[0].type) or not computes_as_usual(operation):
+        return None
     values: list[Value] = []
     for operand in operands:
         value = value_of(operand)
@@ -132,4 +135,4 @@ class _Settler:
             constant.pinned = False
         constant.is_constant = True
         constant.tracks_uses = False
-        self._editor.changes += 1
+        self._editor.module_changed()

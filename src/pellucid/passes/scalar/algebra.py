@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from pellucid.analysis.decorations import computes_as_usual
-from pellucid.analysis.float_modes import FloatModes
-from pellucid.analysis.folding import Folder
-from pellucid.analysis.known_bits import KnownBits
 from pellucid.analysis.ranges import decide_by_range
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
@@ -14,7 +11,6 @@ from pellucid.passes.scalar.rules.table import EXACT_TABLE, inexact_table
 from pellucid.passes.scalar.selects import fold_into_select, select_to_shuffle
 from pellucid.passes.scalar.signedness import absorb_sign_cast, skip_sign_casts
 from pellucid.passes.scalar.splats import simplify_splats, update_in_place
-from pellucid.spirv.enums import Decoration
 from pellucid.spirv.kinds import may_be_arithmetic
 from pellucid.spirv.opcodes import Op
 
@@ -22,10 +18,7 @@ from pellucid.spirv.opcodes import Op
 class Algebra:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self._modes = FloatModes(editor.module, editor.options.fast_math)
-        self._folder = Folder(editor.module, self._modes)
-        self._known = KnownBits(editor.module)
-        self._matcher = Matcher(editor, self._folder, self._known)
+        self._matcher = Matcher(editor)
 
     def simplify(self, instruction: Instruction) -> Instruction | None:
         """An equal value of the same type, the instruction itself if it was rewritten in place, or None.
@@ -48,14 +41,14 @@ class Algebra:
                 has_construct = has_construct or operand.opcode == Op.COMPOSITE_CONSTRUCT
                 has_unknown_size = has_unknown_size or operand.type.count < 0
         if variable is None:
-            folded = self._folder.fold(instruction)
+            folded = self._editor.folder.fold(instruction)
             if folded is not None:
                 return folded
         opcode = instruction.opcode
         editor = self._editor
         if not may_be_arithmetic(opcode):
             if opcode == Op.COMPOSITE_INSERT:
-                return instruction if update_in_place(editor, self._modes, instruction) else None
+                return instruction if update_in_place(editor, instruction) else None
             return None
         if opcode != Op.SELECT and has_unknown_size:
             return None  # Cooperative matrices and vectors have no known width, and lack many instructions.
@@ -65,10 +58,10 @@ class Algebra:
         result = EXACT_TABLE.apply(self._matcher, instruction)
         if result is not None:
             return result
-        if (has_construct or opcode == Op.VECTOR_TIMES_SCALAR) and simplify_splats(editor, self._modes, instruction):
+        if (has_construct or opcode == Op.VECTOR_TIMES_SCALAR) and simplify_splats(editor, instruction):
             return instruction
         if variable_count == 1 and variable is not None and variable.opcode == Op.SELECT:
-            if fold_into_select(editor, self._folder, instruction, variable):
+            if fold_into_select(editor, instruction, variable):
                 return instruction
         if opcode == Op.BITCAST:
             if instruction.operands[0].type is instruction.type:
@@ -77,8 +70,8 @@ class Algebra:
         if opcode == Op.SELECT and select_to_shuffle(editor, instruction):
             return instruction
         if instruction.operands and instruction.operands[0].type.is_integer:
-            result = decide_by_range(editor.module, self._known, instruction)
+            result = decide_by_range(editor.module, editor.known, instruction)
             return None if result is None else self._matcher.retype(instruction, result)
-        if self._modes.may_grant_freedoms or instruction.has(Decoration.FP_FAST_MATH_MODE):
+        if editor.floats.may_grant_freedoms(instruction):
             return inexact_table().apply(self._matcher, instruction)
         return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import PURE, effects_of
 from pellucid.analysis.folding import constant_of_members
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
@@ -124,7 +123,7 @@ def is_lane_wise(instruction: Instruction) -> bool:
 def _compute_one_lane(editor: Editor, extract: Instruction) -> Instruction | None:
     """One lane of a vector operation that has no other use, if that takes no more instructions."""
     source = extract.operands[0]
-    if not is_lane_wise(source) or source.block is not extract.block or effects_of(source) != PURE:
+    if not is_lane_wise(source) or source.block is not extract.block or not editor.floats.may_reshape(source):
         return None
     vectors = [operand for operand in source.operands if operand.type.is_vector]
     if any(editor.module.is_storage_only(vector.type) for vector in vectors):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.conditions import implied_by
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Instruction
@@ -34,10 +35,9 @@ class KnownConditions:
             condition = conditions.pop()
             truth = truths.pop()
             (self._true_in if truth else self._false_in).setdefault(condition, []).append(block)
-            if condition.opcode == Op.LOGICAL_NOT or condition.opcode == (Op.LOGICAL_AND if truth else Op.LOGICAL_OR):
-                for operand in condition.operands:
-                    conditions.append(operand)
-                    truths.append(truth != (condition.opcode == Op.LOGICAL_NOT))
+            for part, part_truth in implied_by(condition, truth):
+                conditions.append(part)
+                truths.append(part_truth)
 
     def apply_to(self, user: Instruction) -> None:
         """Replaces the operands that are decided where `user` stands."""

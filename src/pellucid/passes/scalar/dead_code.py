@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import OBSERVABLE, effects_of, is_volatile
+from pellucid.analysis.effects import OBSERVABLE, effects_of
 from pellucid.analysis.flow import blocks_in_order, construct_blocks
 from pellucid.analysis.loops import is_finite
 from pellucid.editing.edges import clear_merge, jump, remove_blocks
@@ -34,13 +34,13 @@ def remove_dead_code(editor: Editor, function: Function) -> None:
     for block in reversed(blocks):
         instruction = block.terminator.previous
         while instruction is not None:
-            if instruction.mark != liveness.live:
+            if instruction not in liveness.live:
                 editor.erase(instruction)
             instruction = instruction.previous
     dead = [
         block
         for block in blocks
-        if block.merge is not None and block.terminator.mark != liveness.live and liveness.runs(block.construct)
+        if block.merge is not None and block.terminator not in liveness.live and liveness.runs(block.construct)
     ]
     for header, inside in [(header, construct_blocks(header)) for header in dead]:
         _skip_construct(editor, header, inside)
@@ -64,18 +64,19 @@ class _Liveness:
 
     def __init__(self, editor: Editor, function: Function) -> None:
         self.blocks = blocks_in_order(function)
-        self.live = editor.module.new_mark()
+        self.live: set[Instruction] = set()
+        self.memory = editor.memory
         self.work: list[Instruction] = []
         self.stores: dict[Instruction, list[Instruction]] = {}  # By local variable.
         # For each header, the terminators that decide where control goes inside its construct.
         self.branches: dict[Block, list[Instruction]] = {}
 
     def runs(self, header: Block | None) -> bool:
-        return header is None or header.terminator.mark == self.live
+        return header is None or header.terminator in self.live
 
     def _mark(self, instruction: Instruction) -> None:
-        if instruction.mark != self.live and instruction.block is not None:
-            instruction.mark = self.live
+        if instruction.block is not None and instruction not in self.live:
+            self.live.add(instruction)
             self.work.append(instruction)
 
     def find_effects(self) -> None:
@@ -87,7 +88,7 @@ class _Liveness:
         return [
             variable
             for variable, stores in self.stores.items()
-            if variable.mark != self.live and not all(self.runs(store.parent.loop) for store in stores)
+            if variable not in self.live and not all(self.runs(store.parent.loop) for store in stores)
         ]
 
     def keep_endless_loops(self) -> None:
@@ -102,11 +103,11 @@ class _Liveness:
         while instruction is not None and instruction.next is not None:
             if instruction.opcode == Op.STORE or instruction.opcode == Op.COPY_MEMORY:
                 root = root_of(instruction.operands[0])
-                if root.opcode == Op.VARIABLE and root.block is not None and not is_volatile(instruction):
+                if root.opcode == Op.VARIABLE and root.block is not None and not self.memory.is_volatile(instruction):
                     self.stores.setdefault(root, []).append(instruction)
                 else:
                     self._mark(instruction)
-            elif effects_of(instruction) & OBSERVABLE:
+            elif effects_of(instruction, self.memory) & OBSERVABLE:
                 self._mark(instruction)
             instruction = instruction.next
         terminator = block.terminator

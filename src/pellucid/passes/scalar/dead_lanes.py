@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import PURE, effects_of
+from pellucid.analysis.effects import PURE, effects_of_opcode
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
@@ -33,32 +33,27 @@ def remove_dead_inserts(editor: Editor, function: Function) -> None:
 
 def _remove(editor: Editor, function: Function, only_inserts: bool) -> None:
     code = instructions_of(function)
-    tracked = editor.module.new_mark()
     composites = [instruction for instruction in code if _is_tracked(instruction)]
     if not any(has_fixed_members(composite.opcode) for composite in composites):
         return
-    for composite in composites:
-        composite.mark = tracked
-        composite.position = 0  # The lanes that something uses, as a mask.
-    _find_used_lanes(code, tracked)
+    used = dict.fromkeys(composites, 0)  # The lanes that something uses, as a mask.
+    _find_used_lanes(code, used)
     wasteful = [
         composite
         for composite in composites
-        if composite.position
-        and _dead_operands(composite)
+        if used[composite]
+        and _dead_operands(composite, used[composite])
         and (composite.opcode == Op.COMPOSITE_INSERT or not only_inserts)
     ]
-    changing = _reached_from(wasteful, tracked)
+    changing = _reached_from(wasteful, used)
     twins: dict[Instruction, Instruction] = {}
     for composite in reversed(composites):
         if composite in changing:
-            is_composed = has_fixed_members(composite.opcode)
-            twins[composite] = editor.disown(composite, 0 if is_composed else composite.position)
-            twins[composite].position = composite.position
+            twins[composite] = editor.disown(composite, 0 if has_fixed_members(composite.opcode) else used[composite])
     dropped: list[Instruction] = []
     for composite in wasteful:
         twin = twins.get(composite, composite)
-        for index in _dead_operands(twin):
+        for index in _dead_operands(twin, used[composite]):
             dropped.append(twin.operands[index])
             if twin.opcode == Op.COMPOSITE_INSERT and index == 0:
                 editor.replace(twin, twin.operands[1])
@@ -98,32 +93,31 @@ def _is_tracked(instruction: Instruction) -> bool:
         return True
     if opcode == Op.VECTOR_SHUFFLE:
         return all(0 < operand.type.count <= _MOST_LANES for operand in instruction.operands[:2])
-    return instruction.type.is_vector and is_lane_wise(instruction) and effects_of(instruction) == PURE
+    return instruction.type.is_vector and is_lane_wise(instruction) and effects_of_opcode(opcode) == PURE
 
 
 def _all_lanes(value: Instruction) -> int:
     return (1 << min(max(value.type.count, 1), _MOST_LANES)) - 1
 
 
-def _find_used_lanes(code: list[Instruction], tracked: int) -> None:
-    work = [instruction for instruction in code if instruction.mark != tracked]
+def _find_used_lanes(code: list[Instruction], used: dict[Instruction, int]) -> None:
+    work = [instruction for instruction in code if instruction.type.count < 2 or instruction not in used]
     while work:
         user = work.pop()
         for index in range(len(user.operands)):
             operand = user.operands[index]
-            if operand.mark == tracked:
-                if user.mark == tracked:
-                    used = _lanes_used(user, index)
+            if operand.type.count > 1 and operand in used:
+                if user in used:
+                    lanes = _lanes_used(user, used[user], index)
                 else:
-                    used = 1 << user.operands[1].number if user.opcode == Op.COMPOSITE_EXTRACT else _all_lanes(operand)
-                if used & ~operand.position:
-                    operand.position |= used
+                    lanes = 1 << user.operands[1].number if user.opcode == Op.COMPOSITE_EXTRACT else _all_lanes(operand)
+                if lanes & ~used[operand]:
+                    used[operand] |= lanes
                     work.append(operand)
 
 
-def _lanes_used(user: Instruction, index: int) -> int:
+def _lanes_used(user: Instruction, used: int, index: int) -> int:
     """Which lanes of one operand the used lanes of `user` come from."""
-    used = user.position
     operands = user.operands
     operand = operands[index]
     if user.opcode == Op.COMPOSITE_INSERT:
@@ -146,7 +140,7 @@ def _lanes_used(user: Instruction, index: int) -> int:
     return used
 
 
-def _dead_operands(composite: Instruction) -> list[int]:
+def _dead_operands(composite: Instruction, used: int) -> list[int]:
     if not has_fixed_members(composite.opcode):
         return []
     count = len(composite.operands) if composite.opcode == Op.COMPOSITE_CONSTRUCT else 2
@@ -155,18 +149,18 @@ def _dead_operands(composite: Instruction) -> list[int]:
     return [
         index
         for index in range(0 if is_self_shuffle else count)
-        if not _lanes_used(composite, index)
+        if not _lanes_used(composite, used, index)
         and (operands[index].block is not None or (index == 0 and composite.opcode == Op.COMPOSITE_INSERT))
     ]
 
 
-def _reached_from(wasteful: list[Instruction], tracked: int) -> set[Instruction]:
+def _reached_from(wasteful: list[Instruction], used: dict[Instruction, int]) -> set[Instruction]:
     """The values that change in some lane. One whose lanes are all used cannot."""
     changing: set[Instruction] = set()
     work = list(wasteful)
     while work:
         value = work.pop()
-        if value.mark == tracked and value not in changing and value.position != _all_lanes(value):
+        if value in used and value not in changing and used[value] != _all_lanes(value):
             changing.add(value)
             work.extend(value.users())
     return changing

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from pellucid.analysis.decorations import are_decorated_alike
-from pellucid.analysis.effects import BOUND_TO_BLOCK, DERIVATIVE
-from pellucid.analysis.flow import contains
+from pellucid.analysis.motion import Sure
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Instruction
 from pellucid.ir.pointers import is_access_chain
-from pellucid.spirv.enums import Decoration, StorageClass
-from pellucid.spirv.kinds import commutes, is_texture_type
+from pellucid.spirv.kinds import commutes
 from pellucid.spirv.opcodes import Op
 
 _MOST_CANDIDATES: Final = 8
 _HASH_MASK: Final = (1 << 30) - 1
-_DESCRIPTOR_STORAGE: Final = [StorageClass.UNIFORM_CONSTANT, StorageClass.UNIFORM, StorageClass.STORAGE_BUFFER]
 
 
 class Numbering:
@@ -25,36 +22,34 @@ class Numbering:
         self.editor = editor
         self.within_blocks = within_blocks
         self.hoists = hoists
-        self._latest: dict[int, Instruction] = {}  # By hash. Earlier ones follow through `link`.
+        self._latest: dict[int, Instruction] = {}  # By hash.
+        self._earlier: dict[Instruction, Instruction] = {}  # With the same hash.
 
-    def find_or_add(self, instruction: Instruction, effects: int) -> Instruction | None:
+    def find_or_add(self, instruction: Instruction) -> Instruction | None:
         key = _hash(instruction)
         latest = self._latest.get(key)
         candidate = latest
         tries = 0
         while candidate is not None and tries < _MOST_CANDIDATES:
             is_other = candidate is not instruction and not candidate.erased
-            if is_other and _are_equal(candidate, instruction) and self._can_stand_in(candidate, instruction, effects):
+            if is_other and _are_equal(candidate, instruction) and self._can_stand_in(candidate, instruction):
                 return candidate
-            candidate = candidate.link
+            candidate = self._earlier.get(candidate)
             tries += 1
         if latest is not instruction:
-            instruction.link = latest
+            if latest is not None:
+                self._earlier[instruction] = latest
             self._latest[key] = instruction
         return None
 
-    def _can_stand_in(self, earlier: Instruction, later: Instruction, effects: int) -> bool:
-        home = earlier.parent
-        block = later.parent
-        if home is block:
+    def _can_stand_in(self, earlier: Instruction, later: Instruction) -> bool:
+        if earlier.block is later.block:
             return earlier.position < later.position or later.opcode == Op.PHI
-        if self.within_blocks or effects & BOUND_TO_BLOCK:
+        if self.within_blocks:
             return False
-        if effects & DERIVATIVE:
-            # Inside a construct that has since ended, the earlier one may have lacked its neighbours.
-            around = home.loop if home.loop is home else home.construct
-            return home.dominates(block) and (around is None or contains(around, block))
-        return home.dominates(block) or (self.hoists and self._hoist_from_other_arm(earlier, later))
+        return self.editor.motion.allows_reuse(earlier, later) or (
+            self.hoists and self._hoist_from_other_arm(earlier, later)
+        )
 
     def _hoist_from_other_arm(self, earlier: Instruction, later: Instruction) -> bool:
         """What both arms of an `if` start by computing is computed once, before it."""
@@ -67,27 +62,11 @@ class Numbering:
             return False
         if second.predecessors[0] is not header or any(operand.block is first for operand in earlier.operands):
             return False
-        if _needs_uniform_index(earlier):
+        if not self.editor.motion.allows(earlier, Sure.RUNS, header):
             return False
-        self.editor.move(earlier, header.terminator)
+        self.editor.move(earlier, header.terminator, Sure.RUNS)
         earlier.position = header.terminator.position
         return True
-
-
-def _needs_uniform_index(value: Instruction) -> bool:
-    """Whether it picks or uses one of an array of descriptors, whose index may be uniform only within each arm."""
-    while not value.has(Decoration.NON_UNIFORM):
-        if is_access_chain(value):
-            base = value.operands[0].type
-            is_array = base.element.opcode == Op.TYPE_ARRAY or base.element.opcode == Op.TYPE_RUNTIME_ARRAY
-            if is_array and base.storage in _DESCRIPTOR_STORAGE and not is_access_chain(value.operands[0]):
-                return len(value.operands) > 1 and not value.operands[1].is_constant
-        if value.block is None or value.opcode == Op.PHI or not value.operands:
-            return False
-        value = value.operands[0]
-        if not value.type.is_pointer and not is_texture_type(value.type.opcode):
-            return False
-    return False
 
 
 def _hash(instruction: Instruction) -> int:

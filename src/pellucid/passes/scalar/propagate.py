@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import blocks_in_order, instructions_of
-from pellucid.analysis.folding import Folder
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction
@@ -30,7 +28,7 @@ def propagate_constants(editor: Editor, function: Function) -> None:
 
 class _Solver:
     def __init__(self, editor: Editor, function: Function) -> None:
-        self.folder = Folder(editor.module, FloatModes(editor.module, False))
+        self.folder = editor.folder
         # An instruction is absent until it is known to run, then maps to a constant, and to itself once it varies.
         self.values: dict[Instruction, Instruction] = {}
         self.edges: set[tuple[Block, Block]] = set()

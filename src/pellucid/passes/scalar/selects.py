@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.folding import Folder, constant_lanes
+from pellucid.analysis.folding import constant_lanes
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Instruction
 from pellucid.semantics.evaluation import is_componentwise
@@ -19,7 +19,7 @@ def select_to_shuffle(editor: Editor, select: Instruction) -> bool:
     return True
 
 
-def fold_into_select(editor: Editor, folder: Folder, instruction: Instruction, select: Instruction) -> bool:
+def fold_into_select(editor: Editor, instruction: Instruction, select: Instruction) -> bool:
     """`f(p ? 1 : 2)` becomes `p ? f(1) : f(2)`. Requires: every other operand is a constant."""
     condition = select.operands[0]
     if not (select.operands[1].is_constant and select.operands[2].is_constant) or instruction.annotations is not None:
@@ -29,7 +29,7 @@ def fold_into_select(editor: Editor, folder: Folder, instruction: Instruction, s
     operands = [condition]
     for arm in select.operands[1:]:
         constants = [arm if operand is select else operand for operand in instruction.operands]
-        folded = folder.compute(instruction.opcode, instruction.type, constants)
+        folded = editor.folder.compute(instruction.opcode, instruction.type, constants)
         if folded is None:
             return False
         operands.append(folded)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import CONVERGENT, OBSERVABLE, READS, effects_of, is_volatile
-from pellucid.analysis.flow import blocks_in_order
-from pellucid.analysis.memory import Memory
+from pellucid.analysis.effects import CONVERGENT, OBSERVABLE, READS, effects_of
+from pellucid.analysis.flow import blocks_in_order, forget_positions
 from pellucid.editing.edges import swap_successors
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
+from pellucid.ir.pointers import is_variable
 from pellucid.passes.control.branches import fold_branches, taken_successor
 from pellucid.passes.memory.locals import keep_sampled_images_local
 from pellucid.passes.scalar.algebra import Algebra
@@ -75,12 +75,11 @@ class _Sweep:
         self.function = function
         self.jobs = jobs
         self.algebra = Algebra(editor)
-        self.memory = Memory(editor.module)
+        self.memory = editor.memory
         self.numbering = Numbering(editor, bool(jobs & WITHIN_BLOCKS), jobs == _EVERYTHING)
         self.conditions = KnownConditions(editor)
-        self.visited = editor.module.new_mark()
         self.revisit: list[Instruction] = []
-        self.position = 0
+        self.position = 0  # Positions start at 0 for what the sweep has not seen, as they do for new instructions.
         self.found_dead_edge = False
         self.reused_sampled_image = False
         self.reached = -1  # The index of the block being swept.
@@ -89,6 +88,7 @@ class _Sweep:
         self.only_successor: list[Block | None] = []
 
     def run(self) -> None:
+        forget_positions(self.function)
         for block in blocks_in_order(self.function):
             self.reached = block.index
             is_live = block.index == 0 or (block.reachable and self._may_enter(block))
@@ -124,7 +124,6 @@ class _Sweep:
         while instruction is not None:
             self.position += 2
             instruction.position = self.position
-            instruction.mark = self.visited
             if instruction is block.last:
                 self._visit_terminator(block, instruction)
                 return
@@ -154,11 +153,11 @@ class _Sweep:
     def _visit(self, instruction: Instruction) -> None:
         if instruction.type is NO_TYPE:
             if instruction.opcode == Op.STORE and instruction.operands[1].opcode == Op.UNDEF:
-                if self.jobs & RULES and not is_volatile(instruction):
+                if self.jobs & RULES and not self.memory.is_volatile(instruction):
                     self.editor.discard(instruction)
             return
-        effects = effects_of(instruction)
-        if effects & OBSERVABLE or instruction.opcode == Op.VARIABLE or instruction.opcode == Op.UNTYPED_VARIABLE_KHR:
+        effects = effects_of(instruction, self.memory)
+        if effects & OBSERVABLE or is_variable(instruction):
             return
         if instruction.use_count == 0 and self.jobs == _EVERYTHING:
             discard_if_unused(self.editor, instruction)
@@ -169,12 +168,12 @@ class _Sweep:
             self._push_users(instruction)
             rewrites += 1
             better = self._improve(instruction) if rewrites < _MOST_REWRITES else None
-            effects = effects_of(instruction)
+            effects = effects_of(instruction, self.memory)
         if better is None and self.jobs & NUMBERING and not effects & CONVERGENT:
             if not effects & READS or (
                 instruction.opcode == Op.LOAD and self.memory.is_read_only(instruction.operands[0])
             ):
-                better = self.numbering.find_or_add(instruction, effects)
+                better = self.numbering.find_or_add(instruction)
         if better is not None:
             if better.opcode == Op.SAMPLED_IMAGE:
                 self.reused_sampled_image = True
@@ -219,21 +218,20 @@ class _Sweep:
         work = list(origin.operands) if result is None else [result]
         while work:
             made = work.pop()
-            if made.block is not None and made.mark != self.visited and made.opcode != Op.PHI:
-                made.mark = self.visited
+            if made.block is not None and not made.position and made.opcode != Op.PHI:
                 made.position = self._position_after(made, origin) - 1
                 self.revisit.append(made)
                 work.extend(made.operands)
 
     def _position_after(self, made: Instruction, origin: Instruction) -> int:
         following = made.next
-        while following is not None and following.mark != self.visited:
+        while following is not None and not following.position:
             following = following.next
         return origin.position if following is None else following.position + following.position % 2
 
     def _push_users(self, instruction: Instruction) -> None:
         for user in instruction.users():
-            if user.mark == self.visited:
+            if user.position and user.parent.function is self.function:
                 self.revisit.append(user)
 
     def _simplify_phi(self, phi: Instruction) -> Instruction | None:

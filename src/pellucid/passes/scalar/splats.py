@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.float_modes import FloatModes
+from pellucid.analysis.decorations import has_only_permissions
 from pellucid.analysis.folding import splat_bits
 from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
 from pellucid.semantics.evaluation import Family, family_of, is_componentwise
 from pellucid.semantics.floats import float_to_bits, sign_bit
-from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.kinds import has_fixed_members, is_shift, is_sum_or_product, reads_texture
 from pellucid.spirv.opcodes import Op
-
-
-def is_plain(instruction: Instruction) -> bool:
-    """Whether it has no decoration, or only one that a copy may as well share or drop."""
-    annotations = instruction.annotations
-    return annotations is None or (len(annotations) == 1 and annotations[0].kind == Decoration.RELAXED_PRECISION)
 
 
 def serves_only(value: Instruction, user: Instruction) -> bool:
@@ -69,16 +63,16 @@ def _is_arithmetic(instruction: Instruction) -> bool:
     return family != Family.NONE and family != Family.REARRANGEMENT and family != Family.BITCAST
 
 
-def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction) -> bool:
+def simplify_splats(editor: Editor, instruction: Instruction) -> bool:
     """Works on the scalar that a vector repeats, not on the vector."""
     opcode = instruction.opcode
     operands = instruction.operands
     result_type = instruction.type
-    if not result_type.is_vector or not is_componentwise(opcode):
+    if not result_type.is_vector or not is_componentwise(opcode) or not editor.floats.may_reshape(instruction):
         return False
     if opcode == Op.VECTOR_TIMES_SCALAR and operands[0].is_constant and result_type.is_float:
         is_one = splat_bits(operands[0]) == float_to_bits(1.0, result_type.width)
-        if is_one and instruction.annotations is None and modes.is_usual(result_type):
+        if is_one and instruction.annotations is None and editor.floats.may_pad(result_type):
             editor.rewrite(instruction, Op.COMPOSITE_CONSTRUCT, [operands[1]] * result_type.count)
             return True
     scalars: list[Instruction] = []
@@ -92,7 +86,7 @@ def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction)
                 if opcode == Op.F_MUL and _repeated_scalar(editor.module, operands[1 - index]) is None:
                     editor.rewrite(instruction, Op.VECTOR_TIMES_SCALAR, [operands[1 - index], scalar])
                     return True
-    if len(scalars) < len(operands) or not frees_splat or not is_plain(instruction):
+    if len(scalars) < len(operands) or not frees_splat or not has_only_permissions(instruction):
         return False
     if editor.module.is_storage_only(result_type):
         return False
@@ -103,7 +97,7 @@ def simplify_splats(editor: Editor, modes: FloatModes, instruction: Instruction)
     return True
 
 
-def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> bool:
+def update_in_place(editor: Editor, insert: Instruction) -> bool:
     """`v.y -= 0.5` becomes `v - vec3(0.0, 0.5, 0.0)`: one instruction for three."""
     update = insert.operands[0]
     vector = insert.operands[1]
@@ -118,7 +112,7 @@ def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> b
     # Relaxed arithmetic would cut the other components short.
     if update.annotations is not None or insert.annotations is not None:
         return False
-    if not modes.is_usual(vector.type) or not stays_whole(insert) or not may_pad(vector, insert):
+    if not editor.floats.may_pad(vector.type) or not stays_whole(insert) or not may_pad(vector, insert):
         return False
     scalar = vector.type.scalar
     lanes = [editor.module.scalar(scalar, neutral_bits(opcode, scalar.width))] * vector.type.count
@@ -128,7 +122,11 @@ def update_in_place(editor: Editor, modes: FloatModes, insert: Instruction) -> b
 
 
 def _is_made_of_scalars(vector: Instruction) -> bool:
-    return vector.opcode == Op.COMPOSITE_CONSTRUCT and len(vector.operands) == vector.type.count and is_plain(vector)
+    return (
+        vector.opcode == Op.COMPOSITE_CONSTRUCT
+        and len(vector.operands) == vector.type.count
+        and has_only_permissions(vector)
+    )
 
 
 def _repeated_scalar(module: Module, value: Instruction) -> Instruction | None:

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.float_modes import FloatModes
 from pellucid.analysis.flow import instructions_of
-from pellucid.analysis.folding import Folder
-from pellucid.analysis.known_bits import KnownBits
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function
@@ -28,8 +25,7 @@ def reduce_strength(editor: Editor, function: Function) -> None:
 
     Debug info: unchanged.
     """
-    module = editor.module
-    matcher = Matcher(editor, Folder(module, FloatModes(module, False)), KnownBits(module))
+    matcher = Matcher(editor)
     for instruction in instructions_of(function):
         if instruction.type.is_integer and instruction.parent.reachable:
             result = _TABLE.apply(matcher, instruction)

@@ -15,7 +15,7 @@ def discard_if_unused(editor: Editor, value: Instruction) -> None:
     dying = [value]
     while dying:
         value = dying.pop()
-        if not (value.use_count or value.erased or value.opcode == Op.VARIABLE) and is_removable(value):
+        if not (value.use_count or value.erased or value.opcode == Op.VARIABLE) and is_removable(value, editor.memory):
             editor.discard(value)
             for operand in value.operands:
                 if operand.use_count == 0 and operand.block is not None:

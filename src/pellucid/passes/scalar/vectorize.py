@@ -5,12 +5,12 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.float_modes import FloatModes
+from pellucid.analysis.decorations import has_only_permissions
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.passes.scalar.splats import is_plain, may_pad, neutral_bits, serves_only, stays_whole
+from pellucid.passes.scalar.splats import may_pad, neutral_bits, serves_only, stays_whole
 from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.semantics.evaluation import is_componentwise
 from pellucid.spirv.kinds import is_bit_field
@@ -37,13 +37,12 @@ def vectorize_components(editor: Editor, function: Function) -> None:
 
     Debug info: the vector work takes the line of what it feeds. Scalars that it replaces become unavailable.
     """
-    modes = FloatModes(editor.module, editor.options.fast_math)
     for instruction in instructions_of(function):
         if instruction.erased or not instruction.use_count:
             continue
         operands = instruction.operands
         if instruction.opcode == Op.COMPOSITE_CONSTRUCT:
-            vector = _vectorize(editor, modes, instruction)
+            vector = _vectorize(editor, instruction)
             if vector is not None and vector is not instruction:
                 editor.replace(instruction, vector)
         elif (
@@ -57,10 +56,10 @@ def vectorize_components(editor: Editor, function: Function) -> None:
                 discard_if_unused(editor, operand)
 
 
-def _vectorize(editor: Editor, modes: FloatModes, construct: Instruction) -> Instruction | None:
+def _vectorize(editor: Editor, construct: Instruction) -> Instruction | None:
     """The vector that replaces `construct`, or `construct` itself if only some of its operands were joined."""
     operands = construct.operands
-    if not construct.type.is_vector or construct.type.count > 4 or not is_plain(construct):
+    if not construct.type.is_vector or construct.type.count > 4 or not has_only_permissions(construct):
         return None
     for start in range(len(operands) - 1):
         end = start + 1
@@ -78,7 +77,7 @@ def _vectorize(editor: Editor, modes: FloatModes, construct: Instruction) -> Ins
                 return vector
             editor.rewrite(construct, Op.COMPOSITE_CONSTRUCT, operands[:start] + [vector] + operands[end:])
             return construct
-    if len(operands) == construct.type.count and modes.is_usual(construct.type) and stays_whole(construct):
+    if len(operands) == construct.type.count and editor.floats.may_pad(construct.type) and stays_whole(construct):
         padded = _plan_padded(editor, construct)
         if padded is not None and padded.cost < 1:
             return _build(editor, padded, construct)
@@ -126,13 +125,17 @@ def _vectorize_operands(editor: Editor, instruction: Instruction) -> None:
 def _continues_chain(inner: Instruction, outer: Instruction) -> bool:
     if inner.opcode != outer.opcode or len(inner.operands) != 2 or outer.operands[0] is not inner:
         return False
-    is_alike = inner.operands[1].opcode == outer.operands[1].opcode and is_plain(inner) and is_plain(outer)
+    is_alike = (
+        inner.operands[1].opcode == outer.operands[1].opcode
+        and has_only_permissions(inner)
+        and has_only_permissions(outer)
+    )
     return is_alike and inner.use_count == 1 and inner.block is outer.block
 
 
 def _can_widen(scalar: Instruction) -> bool:
     opcode = scalar.opcode
-    if not scalar.type.is_scalar or not is_plain(scalar):
+    if not scalar.type.is_scalar or not has_only_permissions(scalar):
         return False
     if opcode == Op.BITCAST:
         return scalar.operands[0].type.is_scalar
@@ -155,7 +158,7 @@ def _plan_shuffle(editor: Editor, lanes: list[Instruction], freed: int) -> _Plan
     sources: list[Instruction] = []
     indices: list[int] = []
     for lane in lanes:
-        if lane.opcode != Op.COMPOSITE_EXTRACT or not lane.operands[0].type.is_vector or not is_plain(lane):
+        if lane.opcode != Op.COMPOSITE_EXTRACT or not lane.operands[0].type.is_vector or not has_only_permissions(lane):
             return None
         source = lane.operands[0]
         if source not in sources:
@@ -171,6 +174,8 @@ def _plan_shuffle(editor: Editor, lanes: list[Instruction], freed: int) -> _Plan
 
 def _plan_arithmetic(editor: Editor, lanes: list[Instruction], depth: int) -> _Plan | None:
     model = lanes[0]
+    if not _can_widen(model) or not editor.floats.may_reshape(model):
+        return None
     if any([editor.module.is_storage_only(value.type) for value in [model, *model.operands]]):
         return None
     for lane in lanes:

@@ -52,10 +52,11 @@ BOOLEAN_RULES: Final = [
     # Selects that are other instructions.
     Rule("Select(p, true, false) -> p"),
     Rule("Select(p, false, true) -> LogicalNot(p)"),
-    Rule("Select(p, q, false) -> LogicalAnd(p, q)"),
-    Rule("Select(p, true, q) -> LogicalOr(p, q)"),
-    Rule("Select(p, q, p) -> LogicalAnd(p, q)"),
-    Rule("Select(p, p, q) -> LogicalOr(p, q)"),
+    # A select leaves the poison of its other side behind, and a logical instruction does not.
+    Rule("Select(p, q, false) -> LogicalAnd(p, q) if IsDefinedWith(q, p)"),
+    Rule("Select(p, true, q) -> LogicalOr(p, q) if IsDefinedWith(q, p)"),
+    Rule("Select(p, q, p) -> Select(p, q, false)"),
+    Rule("Select(p, p, q) -> Select(p, true, q)"),
     Rule("Select(ULess(x, y), x, y) -> UMin(x, y)"),
     Rule("Select(ULess(x, y), y, x) -> UMax(x, y)"),
     Rule("Select(ULessEqual(x, y), x, y) -> UMin(x, y)"),

@@ -5,17 +5,21 @@ from __future__ import annotations
 from pellucid.analysis.float_signs import has_clear_sign, is_never_negative_zero
 from pellucid.analysis.folding import constant_lanes
 from pellucid.analysis.known_bits import KnownBits, lowest_bit
+from pellucid.analysis.poison import Poison
 from pellucid.ir.nodes import Instruction
 from pellucid.semantics.floats import bits_to_float, float_to_bits, fraction_width, infinity_bits, is_finite, magnitude
 from pellucid.spirv.kinds import rounds_to_whole
 from pellucid.spirv.opcodes import Op
 
 
-def answer(question: str, values: list[Instruction], known: KnownBits) -> bool:
+def answer(question: str, values: list[Instruction], known: KnownBits, poison: Poison) -> bool:
     """True only if it is certain, for every component."""
     first = values[0]
     last = values[-1]
     width = first.type.width
+    if question == "IsDefinedWith":
+        # The first value is no poison, unless the second is too.
+        return poison.is_defined(first, last)
     if question == "IsPowerOfTwo":
         return all([lane != 0 and lane == lowest_bit(lane) for lane in constant_lanes(first)])
     if question == "IsNonNegative":

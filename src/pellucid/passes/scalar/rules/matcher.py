@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.folding import Folder, constant_lanes, splat_bits
-from pellucid.analysis.known_bits import KnownBits
+from pellucid.analysis.decorations import computes_as_usual
+from pellucid.analysis.folding import constant_lanes, splat_bits
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Instruction
@@ -21,13 +21,11 @@ _LARGEST_HALF: Final = 65504.0
 
 
 class Matcher:
-    def __init__(self, editor: Editor, folder: Folder, known: KnownBits) -> None:
+    def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self._modes = folder.modes
-        self._known = known
         self._bound: list[Instruction] = []
         self._bound.extend([NO_TYPE] * MOST_TERMS)
-        self._drafter = Drafter(folder, self._bound)
+        self._drafter = Drafter(editor.folder, self._bound)
 
     def apply(self, rule: ParsedRule, instruction: Instruction) -> Instruction | None:
         """An equal value, or the instruction itself if it was rewritten in place."""
@@ -96,12 +94,14 @@ class Matcher:
                 return None
         matched = [self._bound[term.slot] for term in rule.steps if term.kind == Kind.OPERATION]
         for instruction in matched:
-            if not self._may_change(instruction, matched[0], rule.needs):
+            if instruction.annotations is not None and not computes_as_usual(instruction):
                 return None
         drafts = self._drafter.drafts
         drafts.clear()
         result = self._drafter.build(rule.replacement, matched[0].type, False)
         if result is None or len(drafts) + int(rule.must_save) > self._count_freed(matched, result):
+            return None
+        if not self._editor.floats.may_replace(matched, [draft.opcode for draft in drafts], rule.needs):
             return None
         return self._commit(matched, result)
 
@@ -115,32 +115,7 @@ class Matcher:
             if value is None:
                 return False
             values.append(value)
-        return answer(condition.text, values, self._known)
-
-    def _may_change(self, instruction: Instruction, root: Instruction, needs: int) -> bool:
-        source = instruction.operands[0].type
-        float_type = instruction.type if instruction.type.scalar.opcode == Op.TYPE_FLOAT else source
-        for annotation in instruction.annotations or []:
-            kind = annotation.kind
-            if not (
-                kind == Decoration.RELAXED_PRECISION
-                or kind == Decoration.NON_UNIFORM
-                or kind == Decoration.NO_SIGNED_WRAP
-                or kind == Decoration.NO_UNSIGNED_WRAP
-                or kind == Decoration.FP_FAST_MATH_MODE
-                or (kind == Decoration.NO_CONTRACTION and instruction.type.is_integer)
-            ):
-                return False
-        if float_type.scalar.opcode != Op.TYPE_FLOAT or instruction.opcode == Op.BITCAST:
-            return True
-        if instruction.opcode == Op.SELECT and needs == 0:
-            return True
-        if not (self._modes.is_usual(float_type) and self._modes.is_usual(source)):
-            return False
-        # New instructions take the root's flags, which must not be more than an old one allowed.
-        if instruction.decoration(Decoration.FP_FAST_MATH_MODE) != root.decoration(Decoration.FP_FAST_MATH_MODE):
-            return False
-        return needs == 0 or self._modes.freedoms(instruction, float_type) & needs == needs
+        return answer(condition.text, values, self._editor.known, self._editor.motion.poison)
 
     def _count_freed(self, matched: list[Instruction], result: Instruction) -> int:
         """How many instructions stop running. One in another block does not count: it may run far less often."""
