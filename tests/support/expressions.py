@@ -108,6 +108,8 @@ class Expression:
         """A parameter, or at times an instruction on one about which something is known."""
         parameter = self.module.make(Op.FUNCTION_PARAMETER, value_type, [])
         self.parameters[parameter] = name
+        if value_type.is_bool and self.random.random() < 0.3:
+            parameter.opcode = Op.SPEC_CONSTANT_FALSE  # Unlike a parameter, it is certainly no poison.
         if value_type.is_bool or self.given is not None or self.random.random() < 0.6:
             return parameter
         if value_type.is_float:
