@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.analysis.resources import innermost
 from pellucid.analysis.memory import Memory
+from pellucid.analysis.resources import innermost
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import is_volatile
 from pellucid.analysis.resources import innermost, is_block
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
@@ -18,7 +17,12 @@ def split_block_loads(editor: Editor, code: list[Instruction]) -> None:
     work = [load for load in code if load.opcode == Op.LOAD and load.type.is_aggregate]
     while work:
         load = work.pop()
-        if is_block(innermost(load.type)) and load.type.count > 0 and len(load.operands) == 1 and not is_volatile(load):
+        if (
+            is_block(innermost(load.type))
+            and load.type.count > 0
+            and len(load.operands) == 1
+            and not editor.memory.is_volatile(load)
+        ):
             from pellucid.passes.interface.resources import load_by_member
 
             for copy in [user for user in load.users() if user.opcode == Op.COPY_LOGICAL]:

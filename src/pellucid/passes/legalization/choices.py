@@ -60,7 +60,7 @@ def branch_on_selects(editor: Editor, function: Function) -> bool:
             work.extend(_return_in_arms(editor, user, links, condition))
             continue
         # A derivative is undefined in an arm that only part of a quad takes, so both resources are sampled.
-        runs_both = effects_of(user) & DERIVATIVE != 0 and all([_is_fixed(link) for link in links])
+        runs_both = effects_of(user, editor.memory) & DERIVATIVE != 0 and all([_is_fixed(link) for link in links])
         arms = open_branch(editor, user, [condition])
         results: list[Instruction] = []
         for arm in arms:

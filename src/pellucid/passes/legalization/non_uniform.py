@@ -31,7 +31,7 @@ def spread_non_uniform(editor: Editor, function: Function) -> None:
                 marked.append(user)
             if user.opcode == Op.STORE and root_of(user.operands[0]).type.storage == StorageClass.FUNCTION:
                 user = root_of(user.operands[0])
-            if user not in reached and not effects_of(user) & CONVERGENT:
+            if user not in reached and not effects_of(user, editor.memory) & CONVERGENT:
                 reached.add(user)
                 work.append(user)
     for chain in marked:
