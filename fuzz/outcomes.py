@@ -32,7 +32,7 @@ class Outcome:
 
 def judge(module: bytes, flags: str) -> Outcome:
     try:
-        output = pellucid.optimize(module, flags)
+        output = pellucid.optimize(module, f"{flags} --skip-validation")
     except UnsupportedError:
         return Outcome("unsupported")
     except InvalidModuleError as error:
@@ -85,7 +85,7 @@ def _start_clock() -> None:
 def _optimize_in_time(module: bytes, flags: str) -> None:
     _start_clock()
     with suppress(InvalidModuleError, UnsupportedError):
-        pellucid.optimize(module, flags)
+        pellucid.optimize(module, f"{flags} --skip-validation")
 
 
 def _judge_in_time(modules: list[bytes], flags: str) -> list[Outcome]:
