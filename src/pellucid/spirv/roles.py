@@ -30,8 +30,9 @@ _CONTINUATIONS: Final = {
     Op.TYPE_STRUCT_CONTINUED_INTEL, Op.CONSTANT_COMPOSITE_CONTINUED_INTEL, Op.SPEC_CONSTANT_COMPOSITE_CONTINUED_INTEL,
     Op.COMPOSITE_CONSTRUCT_CONTINUED_INTEL,
 }  # fmt: skip
+_FUNCTION_FRAME: Final = {Op.FUNCTION, Op.FUNCTION_PARAMETER, Op.FUNCTION_END}
 _DECLARATION_CLASSES: Final = {
-    "Annotation", "Constant-Creation", "Debug", "Extension", "Function", "Mode-Setting", "Type-Declaration",
+    "Annotation", "Constant-Creation", "Debug", "Extension", "Mode-Setting", "Type-Declaration",
 }  # fmt: skip
 _CODE_CLASSES: Final = {
     "Arithmetic", "Atomic", "Barrier", "Bit", "Composite", "Control-Flow", "Conversion", "Derivative", "Image",
@@ -58,9 +59,9 @@ def _find_role(opcode: int) -> int:
     if opcode == Op.VARIABLE or opcode == Op.UNTYPED_VARIABLE_KHR:
         return Role.ANYWHERE
     kind = layouts.instruction_class(opcode)
-    if kind in _CODE_CLASSES or opcode == Op.FUNCTION_CALL:
+    if kind in _CODE_CLASSES or (kind == "Function" and opcode not in _FUNCTION_FRAME):
         return Role.CODE
-    is_declaration = kind in _DECLARATION_CLASSES
+    is_declaration = kind in _DECLARATION_CLASSES or opcode in _FUNCTION_FRAME
     # The grammar leaves the types of some vendors without a class.
     if layout.has_result and not layout.has_type:
         if kind == "Type-Declaration" or (not is_declaration and opcode_name(opcode).startswith("OpType")):
