@@ -7,8 +7,8 @@ import textwrap
 
 from pellucid.pipeline.arguments import spell
 from pellucid.pipeline.passes import Pass
-from pellucid.pipeline.recipes import RECIPES
-from pellucid.pipeline.table import pass_groups
+from pellucid.pipeline.recipes import GROUPS, RECIPES, Group
+from pellucid.pipeline.table import all_passes, pass_groups
 
 INTRODUCTION = """\
 # Passes
@@ -41,10 +41,23 @@ def recipe_item(flag: str, steps: list[str]) -> str:
     return textwrap.fill(text, 120, subsequent_indent="  ", break_on_hyphens=False)
 
 
+def group_steps(group: Group) -> list[str]:
+    steps = [part if isinstance(part, str) else f"[{', '.join(part)}]" for part in group.parts]
+    if group.rounds > 1:
+        steps[-1] += f", up to {group.rounds} times"
+    return steps + [f"then {name}" for name in group.afterwards]
+
+
 def main() -> None:
     print(INTRODUCTION)
     for flag, steps in RECIPES.items():
         print(recipe_item(flag, steps))
+    print("\nThese passes are made of others. Passes in square brackets end the rounds if they change nothing.\n")
+    for name, group in GROUPS.items():
+        print(recipe_item(name, group_steps(group)))
+    for entry in all_passes():
+        if entry.runs:
+            print(recipe_item(entry.name, ["its own work", *entry.runs]))
     for title, passes in pass_groups().items():
         print(f"\n## {title}\n\n| Name | Flag | What it does |\n|---|---|---|")
         for entry in sorted(passes, key=lambda entry: entry.name):

@@ -60,6 +60,7 @@ class Editor:
         self.motion = Motion(self.memory, self.known)
         self.folder = Folder(module, self.floats)
         self.changes = 0  # Grows with every edit.
+        self.finished: dict[tuple[str, Function], int] = {}  # The count at which a pass had nothing more to do there.
         self.loop_growth = 0  # The instructions that loop passes have added.
         self.pass_name = ""
         self.wants_remarks = False  # Test this before composing a remark.
@@ -191,6 +192,7 @@ class Editor:
     def retype(self, pointer: Instruction, pointer_type: Type) -> None:
         """For a pointer whose variable has moved to another storage class."""
         pointer.type = pointer_type
+        self.memory.forget_objects()
         self.changes += 1
 
     def replace_uses(self, old: Instruction, new: Instruction) -> None:

@@ -1,72 +1,40 @@
-"""Passes that are made of other passes, where what runs depends on what the last one found."""
+"""Runs the groups of `recipes.py`: passes that are made of other passes."""
 
 from __future__ import annotations
 
 from pellucid.editing.editor import Editor
-from pellucid.hints import Final
+from pellucid.hints import Callable
 from pellucid.ir.nodes import Function
-from pellucid.passes.control.simplify_flow import simplify_control_flow
-from pellucid.passes.loops.unroll import unroll_profitable_loops
-from pellucid.passes.memory.copies import propagate_copies
-from pellucid.passes.memory.forward import forward_memory
-from pellucid.passes.memory.private import remove_unread_stores
-from pellucid.passes.memory.to_values import variables_to_values
-from pellucid.passes.memory.vector_accesses import combine_vector_accesses
-from pellucid.passes.module.dead_globals import remove_dead_functions, remove_dead_globals
-from pellucid.passes.scalar.dead_code import remove_dead_code
-from pellucid.passes.scalar.dead_lanes import remove_dead_lanes
-from pellucid.passes.scalar.simplify import simplify
-from pellucid.passes.scalar.vectorize import vectorize_components
-
-_MOST_ROUNDS: Final = 4
+from pellucid.pipeline.passes import Pass
+from pellucid.pipeline.recipes import Group
 
 
-def remove_all_dead_code(editor: Editor) -> None:
-    remove_dead_functions(editor)
-    for _ in range(_MOST_ROUNDS):
-        for function in editor.module.bodies():
-            remove_dead_code(editor, function)
-        changes = editor.changes
-        remove_unread_stores(editor)
-        if editor.changes == changes:
-            break
-    remove_dead_globals(editor)
+class GroupRunner:
+    def __init__(self, group: Group, find: Callable[[str], Pass]) -> None:
+        self._group = group
+        self._find = find
 
+    def on_module(self, editor: Editor) -> None:
+        self.on_function(editor, None)
 
-def unroll_and_clean(editor: Editor, function: Function) -> None:
-    """Unrolling makes indices constant, which frees arrays, whose values may fix the bounds of more loops."""
-    for _ in range(_MOST_ROUNDS):
-        if not unroll_profitable_loops(editor, function):
-            return
-        simplify(editor, function)
-        changes = editor.changes
-        variables_to_values(editor, function)
-        if editor.changes == changes:
-            return
-        simplify(editor, function)
+    def on_function(self, editor: Editor, function: Function | None) -> None:
+        group = self._group
+        for _ in range(group.rounds):
+            if not self._run_round(editor, function):
+                break
+        self._run_all(editor, function, group.afterwards)
 
+    def _run_round(self, editor: Editor, function: Function | None) -> bool:
+        for part in self._group.parts:
+            changes = editor.changes
+            self._run_all(editor, function, [part] if isinstance(part, str) else part)
+            if editor.changes == changes and not isinstance(part, str):
+                return False
+        return True
 
-def settle(editor: Editor, function: Function) -> None:
-    for _ in range(_MOST_ROUNDS):
-        remove_dead_code(editor, function)
-        changes = editor.changes
-        propagate_copies(editor, function)
-        variables_to_values(editor, function)
-        forward_memory(editor, function)
-        combine_vector_accesses(editor, function)
-        remove_dead_lanes(editor, function)
-        simplify_control_flow(editor, function)
-        if editor.changes == changes:
-            return
-        changes = editor.changes
-        simplify(editor, function)
-        if editor.changes == changes:
-            break
-    remove_dead_code(editor, function)
-
-
-def vectorize_and_clean(editor: Editor, function: Function) -> None:
-    changes = editor.changes
-    vectorize_components(editor, function)
-    if editor.changes != changes:
-        simplify(editor, function)
+    def _run_all(self, editor: Editor, function: Function | None, names: list[str]) -> None:
+        for name in names:
+            if function is None:
+                self._find(name).run(editor, "")
+            else:
+                self._find(name).run_on(editor, function, "")

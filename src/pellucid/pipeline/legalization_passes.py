@@ -22,7 +22,8 @@ LEGALIZATION_PASSES: Final[list[Pass]] = [
     Pass(
         "resolve-local-resources",
         "Promotes, unrolls and branches until resources, texel offsets and interpolants are legal.",
-        on_function=resolve_local_resources,
+        driving_function=resolve_local_resources,
+        runs=["propagate-copies", "variables-to-values", "simplify", "dead-code", "unroll-marked"],
     ),
     Pass(
         "spread-non-uniform",

@@ -14,7 +14,7 @@ NARROW_PASSES: Final = [
          on_function=forward_single_stores),
     Pass("single-block", "Replaces the loads of a local whose value the same block gives.",
          ["eliminate-local-single-block"], on_function=forward_within_blocks),
-    Pass("propagate-constants", "Finds the values that are constant on every path that can run.", ["ccp"],
+    Pass("solve-constants", "Replaces the values that are one constant on every path that can run.",
          on_function=propagate_constants),
     Pass("wrap-kills", "Moves kills that a continue construct reaches into functions of their own.", ["wrap-opkill"],
          on_module=wrap_kills),

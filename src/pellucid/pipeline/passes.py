@@ -9,10 +9,11 @@ from pellucid.passes.control.unreachable import remove_unreachable_blocks
 
 
 class Pass:
-    """A named pass. Exactly one of the four ways to run it is given.
+    """A named pass. Exactly one of the ways to run it is given.
 
     `flags` are the spirv-opt flags, without dashes, that run it. `argument` names its argument for the
-    help text, in square brackets if it is optional.
+    help text, in square brackets if it is optional. A pass that drives others names them in `runs`, and gets a
+    function that runs one. `settles` says that a second run would find nothing to do.
     """
 
     def __init__(
@@ -25,14 +26,25 @@ class Pass:
         on_function_with: Callable[[Editor, Function, str], object] | None = None,
         on_module: Callable[[Editor], object] | None = None,
         on_module_with: Callable[[Editor, str], object] | None = None,
+        driving_function: Callable[[Editor, Function, Callable[[str, Function], None]], object] | None = None,
+        driving_module: Callable[[Editor, Callable[[str, Function], None]], object] | None = None,
+        runs: list[str] | None = None,
         argument: str = "",
         needs_reachable_blocks: bool = False,
+        needs_branches: bool = False,
+        settles: bool = False,
     ) -> None:
         self.name = name
         self.summary = summary
         self.flags = flags or []
         self.argument = argument
         self.needs_reachable_blocks = needs_reachable_blocks
+        self.needs_branches = needs_branches
+        self.settles = settles
+        self.runs = runs or []
+        self.driven: dict[str, Pass] = {}  # The table fills in those that `runs` names.
+        self._driving_function = driving_function
+        self._driving_module = driving_module
         self._on_function = on_function
         self._on_function_with = on_function_with
         self._on_module = on_module
@@ -40,19 +52,41 @@ class Pass:
 
     def run(self, editor: Editor, argument: str) -> None:
         editor.forget_facts()
-        if self.needs_reachable_blocks:
-            for function in editor.module.bodies():
-                remove_unreachable_blocks(editor, function)
         if self._on_module is not None:
             self._on_module(editor)
         elif self._on_module_with is not None:
             self._on_module_with(editor, argument)
-        elif self._on_function is not None:
+        elif self._driving_module is not None:
+            self._driving_module(editor, _Driver(self, editor).run)
+        else:
             for function in editor.module.bodies():
-                self._on_function(editor, function)
+                self.run_on(editor, function, argument)
+
+    def run_on(self, editor: Editor, function: Function, argument: str) -> None:
+        key = (self.name, function)
+        changes = editor.changes
+        if editor.finished.get(key) == changes or (self.needs_branches and len(function.blocks) == 1):
+            return
+        editor.motion.forget_blocks()
+        if self.needs_reachable_blocks:
+            remove_unreachable_blocks(editor, function)
+        if self._on_function is not None:
+            self._on_function(editor, function)
         elif self._on_function_with is not None:
-            for function in editor.module.bodies():
-                self._on_function_with(editor, function, argument)
+            self._on_function_with(editor, function, argument)
+        elif self._driving_function is not None:
+            self._driving_function(editor, function, _Driver(self, editor).run)
+        if (self.settles or editor.changes == changes) and not self.argument:
+            editor.finished[key] = editor.changes
+
+
+class _Driver:
+    def __init__(self, entry: Pass, editor: Editor) -> None:
+        self._entry = entry
+        self._editor = editor
+
+    def run(self, name: str, function: Function) -> None:
+        self._entry.driven[name].run_on(self._editor, function, "")
 
 
 class Step:

@@ -1,8 +1,77 @@
-"""The passes that each -O flag stands for."""
+"""The passes that each -O flag stands for, and those that are made of others. Nothing else decides what runs."""
 
 from __future__ import annotations
 
 from pellucid.hints import Final
+
+
+class Group:
+    """Its parts run in order, up to `rounds` times. A part that is a list ends the rounds if it changes nothing."""
+
+    def __init__(
+        self,
+        summary: str,
+        parts: list[str | list[str]],
+        rounds: int = 1,
+        afterwards: list[str] | None = None,
+        flags: list[str] | None = None,
+        is_for_module: bool = False,
+        settles: bool = False,
+    ) -> None:
+        self.summary = summary
+        self.parts = parts
+        self.rounds = rounds
+        self.afterwards = afterwards or []
+        self.flags = flags or []
+        self.is_for_module = is_for_module  # Otherwise one function goes through all of it before the next.
+        self.settles = settles
+
+
+# fmt: off
+GROUPS: Final = {
+    "variables-to-values": Group(
+        "Splits, converts and promotes locals in one go.",
+        ["expand-copies", "split-indexed", "convert-chains", "promote"],
+    ),
+    "simplify": Group(
+        "Folds constants and branches, applies rules and numbers values.",
+        ["sweep", ["fold-branches"]], rounds=6,
+    ),
+    "simplify-flow": Group(
+        "Unwraps one-trip constructs, converts short ifs, and joins and skips blocks.",
+        ["fold-branches", "join-blocks",
+         ["unwrap-one-trip", "join-blocks", "merge-arms", "short-ifs", "thread-flags", "skip-blocks"]], rounds=3,
+        # Skipping may leave a branch with equal targets, which SPIR-V 1.6 forbids.
+        afterwards=["fold-branches", "join-blocks"],
+    ),
+    # Unrolling makes indices constant, which frees arrays, whose values may fix the bounds of more loops.
+    "unroll": Group(
+        "Unrolls the loops that are marked or where it pays, and cleans up after them.",
+        [["unroll-profitable"], "simplify", ["variables-to-values"], "simplify"], rounds=4,
+    ),
+    "settle": Group(
+        "Repeats the cheap passes for as long as each gives the others work.",
+        ["dead-code",
+         ["propagate-copies", "variables-to-values", "forward-memory", "vector-accesses", "dead-lanes",
+          "simplify-flow"],
+         ["simplify"]], rounds=4,
+        afterwards=["dead-code"],
+    ),
+    "vectorize": Group(
+        "Turns the same scalar work on each component into vector work, where that is shorter.",
+        [["join-components"], "simplify"],
+    ),
+    "all-dead-code": Group(
+        "Removes dead code, and then the globals that it leaves unused.",
+        ["dead-functions", "dead-code", ["unread-stores"]], rounds=4,
+        afterwards=["dead-globals"], flags=["eliminate-dead-code-aggressive"], is_for_module=True,
+    ),
+    "propagate-constants": Group(
+        "Finds the values that are constant on every path that can run.",
+        ["solve-constants", "rules"], flags=["ccp"],
+    ),
+}
+# fmt: on
 
 _TO_VALUES: Final = [
     "dead-functions",

@@ -117,6 +117,8 @@ def _read(data: bytes, plan: Plan) -> Editor:
 
 def _run_step(editor: Editor, step: Step, verifies: bool) -> None:
     editor.pass_name = step.entry.name
+    if editor.options.prefers_size != (step.level == "-Os") or editor.options.keeps_values != (step.level == "-Og"):
+        editor.finished = {}
     editor.options.prefers_size = step.level == "-Os"
     editor.options.keeps_values = step.level == "-Og"
     if step.level.startswith("-O"):

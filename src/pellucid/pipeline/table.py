@@ -2,8 +2,28 @@
 
 from __future__ import annotations
 
+from pellucid.hints import Final
+from pellucid.pipeline.compound import GroupRunner
 from pellucid.pipeline.core_passes import CORE_PASSES
 from pellucid.pipeline.passes import Pass
+from pellucid.pipeline.recipes import GROUPS, Group
+
+
+def _part_named(name: str) -> Pass:
+    found = pass_named(name)
+    assert found is not None, name
+    return found
+
+
+def _group_pass(name: str, group: Group) -> Pass:
+    runner = GroupRunner(group, _part_named)
+    if group.is_for_module:
+        return Pass(name, group.summary, group.flags, on_module=runner.on_module)
+    return Pass(name, group.summary, group.flags, on_function=runner.on_function, settles=group.settles)
+
+
+_LOADED: Final = {entry.name: entry for entry in CORE_PASSES + [_group_pass(name, GROUPS[name]) for name in GROUPS]}
+_GENERAL: Final = list(_LOADED.values())
 
 
 def pass_groups() -> dict[str, list[Pass]]:
@@ -14,7 +34,7 @@ def pass_groups() -> dict[str, list[Pass]]:
     from pellucid.pipeline.narrow_passes import NARROW_PASSES
 
     return {
-        "General passes": CORE_PASSES + NARROW_PASSES,
+        "General passes": _GENERAL + NARROW_PASSES,
         "Loop passes": LOOP_PASSES,
         "Legalization passes": LEGALIZATION_PASSES,
         "Interface and resource passes": INTERFACE_PASSES,
@@ -27,14 +47,16 @@ def all_passes() -> list[Pass]:
 
 
 def pass_named(name: str) -> Pass | None:
-    for entry in CORE_PASSES:
-        if entry.name == name:
-            return entry
-    return next((entry for entry in all_passes() if entry.name == name), None)
+    if name not in _LOADED:
+        _LOADED.update({entry.name: entry for entry in all_passes()})
+    found = _LOADED.get(name)
+    if found is not None and found.runs and not found.driven:
+        found.driven = {part: _part_named(part) for part in found.runs}
+    return found
 
 
 def pass_for_flag(flag: str) -> Pass | None:
-    for entry in CORE_PASSES:
+    for entry in _GENERAL:
         if flag in entry.flags:
-            return entry
-    return next((entry for entry in all_passes() if flag in entry.flags), None)
+            return pass_named(entry.name)
+    return next((pass_named(entry.name) for entry in all_passes() if flag in entry.flags), None)

@@ -8,16 +8,12 @@ from pellucid.debuginfo.levels import source_names
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import drop_erased_functions
 from pellucid.errors import UnsupportedError
-from pellucid.hints import Final
+from pellucid.hints import Callable, Final
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.passes.calls.inline import Call, calls_in, can_end_invocation, inline_call
 from pellucid.passes.control.returns import unify_returns
-from pellucid.passes.control.simplify_flow import simplify_control_flow
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.memory.locals import keep_sampled_images_local
-from pellucid.passes.memory.to_values import variables_to_values
-from pellucid.passes.scalar.dead_code import remove_dead_code
-from pellucid.passes.scalar.simplify import simplify
 from pellucid.spirv.enums import Decoration, FunctionControl
 from pellucid.spirv.kinds import is_texture_type
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT, MOST_FORCED_INLINED, MOST_INLINED
@@ -36,9 +32,9 @@ def inline_opaque_calls(editor: Editor) -> None:
     _Inliner(editor, False, True).copy_into_roots()
 
 
-def inline_and_clean(editor: Editor) -> None:
+def inline_and_clean(editor: Editor, run: Callable[[str, Function], None]) -> None:
     """Works bottom-up, and cleans each function before it is copied. A function's last call takes its body."""
-    _Inliner(editor, True, False).flatten_bottom_up()
+    _Inliner(editor, True, False).flatten_bottom_up(run)
 
 
 class _Inliner:
@@ -71,7 +67,7 @@ class _Inliner:
         for root in staying:
             self._expand(root)
 
-    def flatten_bottom_up(self) -> None:
+    def flatten_bottom_up(self, run: Callable[[str, Function], None]) -> None:
         editor = self.editor
         for function in self.order.bottom_up:
             if function.frozen or not function.blocks:
@@ -80,21 +76,20 @@ class _Inliner:
                 self._expand(function)
             elif _is_called_once(function) and not self._obstacle(Call(function.users()[0], True)):
                 # Its own calls wait for its caller, or a chain of single calls would be moved once for each link.
-                variables_to_values(editor, function)
+                run("variables-to-values", function)
             else:
                 self._expand(function)
-                self._clean(function)
+                self._clean(function, run)
         drop_erased_functions(editor)
 
-    def _clean(self, function: Function) -> None:
-        editor = self.editor
-        variables_to_values(editor, function)
-        simplify(editor, function)
+    def _clean(self, function: Function, run: Callable[[str, Function], None]) -> None:
+        run("variables-to-values", function)
+        run("simplify", function)
         if len(function.blocks) > 1:
-            remove_dead_code(editor, function)
-            if not editor.options.prefers_size and _has_room(function, 0):
-                unify_returns(editor, function)
-            simplify_control_flow(editor, function)
+            run("dead-code", function)
+            if not self.editor.options.prefers_size and _has_room(function, 0):
+                unify_returns(self.editor, function)
+            run("simplify-flow", function)
 
     def _expand(self, function: Function) -> None:
         if function.frozen or not function.blocks:

@@ -7,7 +7,7 @@ from pellucid.analysis.flow import blocks_in_order, instructions_of
 from pellucid.analysis.resources import bound_variables, holds_handle, innermost, is_handle, is_resource_struct
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import localize
-from pellucid.hints import Final
+from pellucid.hints import Callable, Final
 from pellucid.ir.nodes import Function, Instruction, Pseudo
 from pellucid.ir.pointers import accesses_of, indices_of
 from pellucid.passes.interface.branching import switch_on_indices
@@ -28,12 +28,8 @@ from pellucid.passes.legalization.offsets import forbidden_offset, mark_constant
 from pellucid.passes.legalization.refusals import Refusals
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.passes.loops.unroll import unroll_marked_loops
-from pellucid.passes.memory.copies import propagate_copies
 from pellucid.passes.memory.locals import can_merge, is_variable_pointer, locals_of, move_pointers_to
 from pellucid.passes.memory.split import split_to_legalize
-from pellucid.passes.memory.to_values import variables_to_values
-from pellucid.passes.scalar.dead_code import remove_dead_code
-from pellucid.passes.scalar.simplify import simplify
 from pellucid.spirv.enums import Decoration, LoopControl, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -68,7 +64,7 @@ def localize_static_resources(editor: Editor) -> None:
             move_pointers_to(editor, local, StorageClass.FUNCTION)
 
 
-def resolve_local_resources(editor: Editor, function: Function) -> None:
+def resolve_local_resources(editor: Editor, function: Function, run: Callable[[str, Function], None]) -> None:
     """Promotes, folds, unrolls and branches until no local holds a resource, and offsets and interpolants are legal.
 
     A loop is unrolled if it is marked, or if its counter picks a resource, an offset or an interpolant.
@@ -83,16 +79,16 @@ def resolve_local_resources(editor: Editor, function: Function) -> None:
         fix_storage_classes(editor, function)
         holders = _holders_in(editor, function)
         _drop_empty_stores(editor, holders)
-        propagate_copies(editor, function)
+        run("propagate-copies", function)
         if any([variable.type.element.is_aggregate for variable in holders]):
             split_to_legalize(editor, function)
-        variables_to_values(editor, function)
+        run("variables-to-values", function)
         _release_resources(editor, function)
         fix_storage_classes(editor, function)
-        simplify(editor, function)
+        run("simplify", function)
         narrow_descriptor_loads(editor, function)
-        remove_dead_code(editor, function)
-        unroll_marked_loops(editor, function)
+        run("dead-code", function)
+        run("unroll-marked", function)
         if editor.changes == changes and not _take_stronger_step(editor, function):
             break
     attach_texel_pointers(editor, function)

@@ -7,7 +7,7 @@ from pellucid.editing.variables import split_variable
 from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
-from pellucid.ir.pointers import is_access_chain
+from pellucid.ir.pointers import accesses_of, is_access_chain
 from pellucid.passes.memory.locals import can_merge, drop_copies, is_variable_pointer, locals_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.kinds import is_pointer_cast
@@ -21,6 +21,18 @@ _MOST_COPIED_SCALARS: Final = 1 << 15
 _WORTHWHILE: Final = 0
 _ALL_THAT_STAY_VALID: Final = 1
 _ALL: Final = 2
+
+
+def expand_copies(editor: Editor, function: Function) -> None:
+    """Turns each OpCopyMemory to or from a local aggregate into a load and a store, which can be split."""
+    for variable in locals_of(function):
+        for copy in accesses_of(variable) if variable.type.element.count else []:
+            if copy.opcode == Op.COPY_MEMORY and len(copy.operands) == 2 and not copy.erased:
+                target, source = copy.operands
+                if source.type.opcode == Op.TYPE_POINTER and source.type.element is target.type.element:
+                    value = editor.insert(copy, Op.LOAD, source.type.element, [source])
+                    editor.insert(copy, Op.STORE, NO_TYPE, [target, value])
+                    editor.discard(copy)
 
 
 def split_aggregates(editor: Editor, function: Function) -> None:
@@ -209,6 +221,8 @@ def member_of(editor: Editor, anchor: Instruction, composite: Instruction, index
     """A member of a value, extracted before `anchor` unless it is at hand."""
     if composite.opcode == Op.COMPOSITE_CONSTRUCT and len(composite.operands) == composite.type.count:
         return composite.operands[index]
-    return editor.module.constant_member(composite, index) or editor.insert(
-        anchor, Op.COMPOSITE_EXTRACT, composite.type.member(index), [composite, editor.module.literal(index)]
-    )
+    member = editor.module.constant_member(composite, index)
+    if member is None:
+        operands = [composite, editor.module.literal(index)]
+        member = editor.insert(anchor, Op.COMPOSITE_EXTRACT, composite.type.member(index), operands)
+    return member

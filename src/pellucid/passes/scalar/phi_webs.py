@@ -72,6 +72,8 @@ def _split(editor: Editor, web: list[Instruction]) -> list[Instruction]:
             )
             for index in range(whole.count)
         ]
+        for part in parts[phi]:
+            editor.derive(part, [phi])
     for phi in web:
         for edge, value in enumerate(phi.operands):
             anchor = phi.parent.predecessors[edge].terminator

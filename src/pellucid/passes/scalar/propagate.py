@@ -6,7 +6,6 @@ from pellucid.analysis.flow import blocks_in_order, instructions_of
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.passes.scalar.simplify import apply_rules
 from pellucid.spirv.opcodes import Op
 
 _MOST_NARROW_OPERANDS: Final = 8
@@ -23,7 +22,6 @@ def propagate_constants(editor: Editor, function: Function) -> None:
         constant = solver.values.get(instruction)
         if constant is not None and constant is not instruction:
             editor.replace(instruction, constant)
-    apply_rules(editor, function)
 
 
 class _Solver:

@@ -9,7 +9,7 @@ from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.ir.pointers import is_variable
-from pellucid.passes.control.branches import fold_branches, taken_successor
+from pellucid.passes.control.branches import taken_successor
 from pellucid.passes.memory.locals import keep_sampled_images_local
 from pellucid.passes.scalar.algebra import Algebra
 from pellucid.passes.scalar.composites import simplify_composite
@@ -28,25 +28,16 @@ WITHIN_BLOCKS: Final = 16
 BRANCHES: Final = 32
 _EVERYTHING: Final = RULES | COMPOSITES | CHAINS | NUMBERING | BRANCHES
 
-_MOST_ROUNDS: Final = 6
 _MOST_REWRITES: Final = 1024  # Of one instruction in a row. On invalid input, rules can undo each other.
 _LARGEST_PHI_WEB: Final = 16
 
 
-def simplify(editor: Editor, function: Function) -> None:
-    """Does all of the below, and folds the branches that become constant.
+def sweep(editor: Editor, function: Function) -> None:
+    """Does all of the below, and passes over the blocks that a branch on a constant cuts off.
 
     Debug info: a variable bound to a replaced value is bound to the replacement.
     """
-    for _ in range(_MOST_ROUNDS):
-        sweep = _Sweep(editor, function, _EVERYTHING)
-        sweep.run()
-        if not sweep.found_dead_edge:
-            return
-        changes = editor.changes
-        fold_branches(editor, function)
-        if editor.changes == changes:
-            return
+    _Sweep(editor, function, _EVERYTHING).run()
 
 
 def apply_rules(editor: Editor, function: Function) -> None:
@@ -80,7 +71,6 @@ class _Sweep:
         self.conditions = KnownConditions(editor)
         self.revisit: list[Instruction] = []
         self.position = 0  # Positions start at 0 for what the sweep has not seen, as they do for new instructions.
-        self.found_dead_edge = False
         self.reused_sampled_image = False
         self.reached = -1  # The index of the block being swept.
         # For each block swept: whether it can run, and the only successor that it can take.
@@ -104,8 +94,6 @@ class _Sweep:
             instruction = self.revisit.pop()
             if not instruction.erased and instruction.next is not None:
                 self._visit(instruction)
-            elif not instruction.erased and self.jobs & BRANCHES and taken_successor(instruction.parent) is not None:
-                self.found_dead_edge = True
 
     def _may_enter(self, block: Block) -> bool:
         for source in block.predecessors:
@@ -145,10 +133,7 @@ class _Sweep:
                 condition = terminator.operands[0]
             self.conditions.apply_to(terminator)
             self.conditions.learn_from(block)
-        taken = taken_successor(block)
-        if taken is not None:
-            self.only_successor[block.index] = taken
-            self.found_dead_edge = True
+        self.only_successor[block.index] = taken_successor(block)
 
     def _visit(self, instruction: Instruction) -> None:
         if instruction.type is NO_TYPE:
