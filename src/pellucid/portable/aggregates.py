@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.merging import can_merge
 from pellucid.analysis.resources import innermost, is_block
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.passes.memory.locals import can_merge, keep_sampled_images_local
+from pellucid.passes.memory.locals import keep_sampled_images_local
 from pellucid.spirv.opcodes import Op
 
 

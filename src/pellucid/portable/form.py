@@ -7,9 +7,10 @@ make such code, and each file beside this one takes one kind of it away again. A
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.merging import is_holder
 from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
-from pellucid.passes.memory.locals import is_holder, locals_of
+from pellucid.passes.memory.locals import locals_of
 from pellucid.portable.aggregates import branch_for_selects, split_block_loads
 from pellucid.portable.operations import Operations
 from pellucid.portable.phi_order import order_phis

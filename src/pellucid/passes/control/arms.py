@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, nesting_depth
+from pellucid.analysis.merging import can_enter_phi
 from pellucid.analysis.motion import Sure
 from pellucid.editing.edges import gather, incoming_values, redirect, set_incoming, set_merge
 from pellucid.editing.editor import Editor
@@ -10,7 +11,6 @@ from pellucid.editing.records import forget_copy_of_assignments
 from pellucid.editing.variables import sink_stores
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.passes.control.phis import can_enter_phi
 from pellucid.spirv.limits import DEEPEST_CONSTRUCT
 from pellucid.spirv.opcodes import Op
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.merging import can_merge
 from pellucid.analysis.resources import holds_handle, is_array, is_bound, is_link, is_resource_struct, links_to
 from pellucid.editing.blocks import split_before
 from pellucid.editing.edges import add_block, jump, set_merge, terminate
@@ -11,7 +12,7 @@ from pellucid.editing.records import copy_location
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import indices_of, is_access_chain, root_of
-from pellucid.passes.memory.locals import can_merge, keep_sampled_images_local
+from pellucid.passes.memory.locals import keep_sampled_images_local
 from pellucid.spirv.opcodes import Op
 
 _MOST_CASES: Final = 16383  # SPIR-V's limit for one OpSwitch.

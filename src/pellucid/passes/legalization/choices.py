@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from pellucid.analysis.effects import DERIVATIVE, effects_of
 from pellucid.analysis.flow import blocks_in_order, instructions_of
+from pellucid.analysis.merging import can_merge, is_holder
 from pellucid.analysis.resources import holds_handle, is_link, links_to
 from pellucid.editing.edges import empty_block, terminate
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, type_at
 from pellucid.passes.interface.branching import is_final_use, merge_results, open_branch, repeat, store_and_reload
-from pellucid.passes.memory.locals import can_merge, is_holder, keep_sampled_images_local, locals_of
+from pellucid.passes.memory.locals import keep_sampled_images_local, locals_of
 from pellucid.passes.memory.promote import promote
 from pellucid.spirv.opcodes import Op
 

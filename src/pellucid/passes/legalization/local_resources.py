@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import named_at_module_level
 from pellucid.analysis.flow import blocks_in_order, instructions_of
+from pellucid.analysis.merging import can_merge, is_variable_pointer
 from pellucid.analysis.resources import bound_variables, holds_handle, innermost, is_handle, is_resource_struct
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import localize
@@ -28,7 +29,7 @@ from pellucid.passes.legalization.offsets import forbidden_offset, mark_constant
 from pellucid.passes.legalization.refusals import Refusals
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.passes.loops.unroll import unroll_marked_loops
-from pellucid.passes.memory.locals import can_merge, is_variable_pointer, locals_of, move_pointers_to
+from pellucid.passes.memory.locals import locals_of, move_pointers_to
 from pellucid.passes.memory.split import split_to_legalize
 from pellucid.spirv.enums import Decoration, LoopControl, StorageClass
 from pellucid.spirv.opcodes import Op

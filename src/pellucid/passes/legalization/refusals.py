@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.merging import is_holder
 from pellucid.analysis.resources import holds_handle, is_bound
 from pellucid.debuginfo.naming import variable_names
 from pellucid.editing.editor import Editor
@@ -11,7 +12,6 @@ from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.passes.legalization.interpolation import interpolates_value
 from pellucid.passes.legalization.offsets import forbidden_offset
-from pellucid.passes.memory.locals import is_holder
 from pellucid.spirv.opcodes import Op
 
 

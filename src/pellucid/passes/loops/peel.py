@@ -14,6 +14,7 @@ from pellucid.analysis.loops import (
     loops_of,
     trip_count,
 )
+from pellucid.analysis.merging import can_enter_phi
 from pellucid.editing.blocks import split_before
 from pellucid.editing.cloning import Cloner
 from pellucid.editing.edges import add_block, gather, incoming_values, jump, set_incoming, set_merge, terminate
@@ -22,7 +23,6 @@ from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.control.branches import fold_branches
-from pellucid.passes.control.phis import can_enter_phi
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.iterations import Iteration, can_decide
 from pellucid.passes.loops.shape import Budget, Template, lasting_control

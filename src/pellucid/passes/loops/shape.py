@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import construct_blocks, size_of
 from pellucid.analysis.loops import Loop
+from pellucid.analysis.merging import can_enter_phi
 from pellucid.editing.edges import add_block, gather, jump, remove_blocks, set_merge, terminate
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction
-from pellucid.passes.control.phis import can_enter_phi
 from pellucid.spirv.enums import LoopControl
 from pellucid.spirv.limits import MOST_LOOP_GROWTH
 from pellucid.spirv.opcodes import Op

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.merging import is_variable_pointer
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction, Type
 from pellucid.ir.pointers import accesses_of, derived_pointers, indices_of, is_fixed_path, root_of, type_at
-from pellucid.passes.memory.locals import is_variable_pointer, locals_of
+from pellucid.passes.memory.locals import locals_of
 from pellucid.spirv.opcodes import Op
 
 _MOST_ELEMENTS: Final = 4096

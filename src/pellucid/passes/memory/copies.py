@@ -6,11 +6,11 @@ from pellucid.analysis.copies import Original, Writes, original_of
 from pellucid.analysis.flow import contains, is_available, number_instructions
 from pellucid.analysis.uniformity import relies_on_uniform_choice
 from pellucid.editing.editor import Editor
+from pellucid.editing.unused import discard_if_unused
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.ir.pointers import accesses_of, derived_pointers, indices_of, is_access_chain, type_at
 from pellucid.passes.memory.locals import locals_of
-from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 

@@ -6,12 +6,13 @@ from pellucid.analysis.effects import OBSERVABLE, READS, WRITES, effects_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.frontiers import Frontiers, dominator_preorder
 from pellucid.analysis.memory import SeenBy, are_disjoint, family_of, is_confined, is_own
+from pellucid.analysis.merging import is_variable_pointer
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import fold_store_into
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import indices_of, is_fixed_path, is_variable, root_of
-from pellucid.passes.memory.locals import drop_idle_store, is_variable_pointer
+from pellucid.passes.memory.locals import drop_idle_store
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.kinds import is_atomic, is_barrier
 from pellucid.spirv.opcodes import Op

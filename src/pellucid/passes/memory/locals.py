@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
-from pellucid.ir.module import Module
-from pellucid.ir.nodes import Function, Instruction, Type
+from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import derived_pointers, is_access_chain, is_variable, root_of
-from pellucid.spirv.enums import AddressingModel, Capability, StorageClass
-from pellucid.spirv.kinds import is_texture_type
 from pellucid.spirv.opcodes import Op
 
 
@@ -47,44 +44,6 @@ def drop_idle_store(editor: Editor, store: Instruction) -> None:
         editor.erase(store)
     else:
         editor.discard(store)
-
-
-def can_merge(module: Module, value_type: Type) -> bool:
-    """Whether a phi or a select may have this type. A resource may not hide in an aggregate either."""
-    if not value_type.is_aggregate:
-        return _can_merge_part(module, value_type)
-    return all([_can_merge_part(module, part) for part in value_type.leaves()])
-
-
-def _can_merge_part(module: Module, value_type: Type) -> bool:
-    opcode = value_type.opcode
-    if is_texture_type(opcode) or opcode == Op.TYPE_ACCELERATION_STRUCTURE_KHR:
-        return Capability.KERNEL in module.capabilities
-    storage = value_type.storage
-    if storage < 0 or storage == StorageClass.PHYSICAL_STORAGE_BUFFER:
-        return True
-    if module.addressing_model == AddressingModel.PHYSICAL32 or module.addressing_model == AddressingModel.PHYSICAL64:
-        return True
-    # With VariablePointersStorageBuffer alone, both pointers would have to lead into one buffer.
-    return Capability.VARIABLE_POINTERS in module.capabilities and is_variable_pointer(module, value_type)
-
-
-def is_variable_pointer(module: Module, value_type: Type) -> bool:
-    """Memory and phis may hold such a pointer, but no composite instruction may take or yield one."""
-    storage = value_type.storage
-    if storage != StorageClass.STORAGE_BUFFER and storage != StorageClass.WORKGROUP:
-        return False
-    if Capability.VARIABLE_POINTERS in module.capabilities:
-        return True
-    return storage == StorageClass.STORAGE_BUFFER and Capability.VARIABLE_POINTERS_STORAGE_BUFFER in module.capabilities
-
-
-def is_holder(module: Module, pointer: Type) -> bool:
-    """Whether this points to a local or a static that holds what such memory may not."""
-    is_own = pointer.storage == StorageClass.FUNCTION or pointer.storage == StorageClass.PRIVATE
-    if not is_own or pointer.element.width or pointer.opcode != Op.TYPE_POINTER:
-        return False
-    return not all([can_merge(module, part) or is_variable_pointer(module, part) for part in pointer.element.leaves()])
 
 
 def keep_sampled_images_local(editor: Editor, function: Function) -> None:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_preorder
+from pellucid.analysis.merging import can_merge, is_variable_pointer
 from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction, Type
 from pellucid.passes.memory.locals import (
-    can_merge,
     drop_copies,
-    is_variable_pointer,
     keep_sampled_images_local,
     locals_of,
 )

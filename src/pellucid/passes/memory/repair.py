@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order, instructions_of
+from pellucid.analysis.merging import can_merge
 from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
 from pellucid.ir.pointers import is_access_chain
-from pellucid.passes.memory.locals import can_merge
 from pellucid.passes.memory.promote import promote
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op

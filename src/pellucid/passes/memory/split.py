@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.merging import can_merge, is_variable_pointer
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import split_variable
 from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Function, Instruction, Type
 from pellucid.ir.pointers import accesses_of, is_access_chain
-from pellucid.passes.memory.locals import can_merge, drop_copies, is_variable_pointer, locals_of
+from pellucid.passes.memory.locals import drop_copies, locals_of
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.kinds import is_pointer_cast
 from pellucid.spirv.opcodes import Op

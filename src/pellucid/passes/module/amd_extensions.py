@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.editing.contents import nodes_of
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import (
     add_global,
@@ -16,7 +17,6 @@ from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
 from pellucid.ir.module import VERSION_1_3
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.module.contents import nodes_of
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.enums import BuiltIn, Capability, Decoration, ExecutionModel, ExecutionScope, StorageClass
 from pellucid.spirv.grammar import core_instructions, extended_instructions

@@ -5,11 +5,11 @@ The reader has done the plain cases already: repeated capabilities, extensions a
 
 from __future__ import annotations
 
+from pellucid.editing.contents import nodes_of
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.debug import current
 from pellucid.ir.nodes import Annotation, Function, Instruction, Pseudo, Type, as_type
-from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv.opcodes import Op
 
 # Not the scalar specialization constants: each of those is a setting of its own.

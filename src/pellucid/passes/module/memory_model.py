@@ -5,13 +5,13 @@ from __future__ import annotations
 from pellucid.analysis.calls import CallOrder
 from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.qualifiers import COHERENT, VOLATILE
+from pellucid.editing.contents import remove_decorations
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import declare, require_capability, require_extension
 from pellucid.errors import UnsupportedError
 from pellucid.hints import Final
 from pellucid.ir.module import VERSION_1_3, VERSION_1_4, VERSION_1_5
 from pellucid.ir.nodes import NO_TYPE, Instruction
-from pellucid.passes.module.contents import remove_decorations
 from pellucid.spirv.enums import (
     AddressingModel,
     Capability,

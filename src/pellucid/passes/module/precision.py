@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.editing.contents import code_of, remove_decorations
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import require_capability
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction, Type
-from pellucid.passes.module.contents import code_of, remove_decorations
 from pellucid.semantics.constants import constant_of, value_of
 from pellucid.semantics.evaluation import Family, evaluate, family_of
 from pellucid.semantics.values import Caveats

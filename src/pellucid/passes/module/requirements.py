@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pellucid.analysis.resources import innermost
+from pellucid.editing.contents import nodes_of
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.module.contents import nodes_of
 from pellucid.spirv import grammar
 from pellucid.spirv.enums import Decoration, Dim, ExecutionScope, MemoryModel, StorageClass
 from pellucid.spirv.grammar import Definition, Operand

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import CallOrder
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.editing.contents import code_of
 from pellucid.editing.edges import add_block, jump, terminate
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import remove_extensions, require_capability, require_extension, set_modes
@@ -11,7 +12,6 @@ from pellucid.errors import UsageError
 from pellucid.hints import Final
 from pellucid.ir.module import VERSION_1_3, Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Type
-from pellucid.passes.module.contents import code_of
 from pellucid.spirv.enums import Capability, ExecutionMode, ExecutionModel
 from pellucid.spirv.grammar import opcode_name
 from pellucid.spirv.kinds import is_from_extension

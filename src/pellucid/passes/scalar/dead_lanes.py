@@ -5,10 +5,10 @@ from __future__ import annotations
 from pellucid.analysis.effects import PURE, effects_of_opcode
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
+from pellucid.editing.unused import discard_if_unused
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.scalar.composites import is_lane_wise
-from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
 

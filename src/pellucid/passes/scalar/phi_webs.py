@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
+from pellucid.analysis.merging import can_merge
 from pellucid.editing.editor import Editor
 from pellucid.editing.variables import replace_phi
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.passes.memory.locals import can_merge
 from pellucid.passes.memory.split import member_of
 from pellucid.spirv.opcodes import Op
 

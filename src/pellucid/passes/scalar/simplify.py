@@ -6,6 +6,7 @@ from pellucid.analysis.effects import CONVERGENT, OBSERVABLE, READS, effects_of
 from pellucid.analysis.flow import blocks_in_order, forget_positions
 from pellucid.editing.edges import swap_successors
 from pellucid.editing.editor import Editor
+from pellucid.editing.unused import discard_if_unused
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.ir.pointers import is_variable
@@ -16,7 +17,6 @@ from pellucid.passes.scalar.composites import simplify_composite
 from pellucid.passes.scalar.conditions import KnownConditions
 from pellucid.passes.scalar.numbering import Numbering
 from pellucid.passes.scalar.pointers import loaded_constant, simplify_access_chain, simplify_pointer_chain
-from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.spirv.kinds import is_logical, rearranges
 from pellucid.spirv.opcodes import Op
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 from pellucid.analysis.decorations import has_only_permissions
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
+from pellucid.editing.unused import discard_if_unused
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.passes.scalar.splats import may_pad, neutral_bits, serves_only, stays_whole
-from pellucid.passes.scalar.unused import discard_if_unused
 from pellucid.semantics.evaluation import is_componentwise
 from pellucid.spirv.kinds import is_bit_field
 from pellucid.spirv.opcodes import Op
