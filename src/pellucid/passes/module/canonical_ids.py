@@ -23,7 +23,7 @@ def canonicalize_ids(editor: Editor) -> None:
     if editor.module.has_unknown_words:
         raise UnsupportedError("--canonicalize-ids cannot tell which words of an unknown instruction are ids")
     choose_canonical_ids(editor.module)
-    editor.changes += 1
+    editor.module_changed()
 
 
 def choose_canonical_ids(module: Module) -> None:

@@ -20,7 +20,7 @@ _EXTENSIONS: Final = [
 def strip_debug(editor: Editor) -> None:
     """Removes names, lines, source text and the debug instruction set."""
     strip_debug_info(editor.module)
-    editor.changes += 1
+    editor.module_changed()
 
 
 def strip_non_semantic(editor: Editor) -> None:
@@ -44,7 +44,7 @@ def strip_non_semantic(editor: Editor) -> None:
     module.imports = [item for item in module.imports if not (item.operands[0].name or "").startswith("NonSemantic.")]
     dropped = [name for name in _EXTENSIONS if not (has_strings and name == "SPV_GOOGLE_decorate_string")]
     module.extensions = [name for name in module.extensions if name not in dropped]
-    editor.changes += 1
+    editor.module_changed()
 
 
 def compact_ids(editor: Editor) -> None:
