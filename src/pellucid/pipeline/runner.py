@@ -78,6 +78,7 @@ def _run(
                 watcher.times.start()
         stage = "the portable form"
         if any([step.entry.name not in _LEAVE_CODE for step in plan.steps]):
+            editor.options.keeps_values = any([step.level == "-Og" for step in plan.steps])
             make_portable(editor, given)
         respell_negative_indices(editor)
         stage = "writing"
