@@ -28,7 +28,7 @@ LEGALIZATION_PASSES: Final[list[Pass]] = [
     Pass(
         "spread-non-uniform",
         "Carries NonUniform from an index to the pointers and handles that it picks.",
-        on_function=spread_non_uniform,
+        on_module=spread_non_uniform,
     ),
     Pass(
         "allow-needed-inlining",

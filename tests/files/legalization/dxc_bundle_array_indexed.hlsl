@@ -4,6 +4,7 @@
 // COMPILE: dxc -T ps_6_0
 // PROMISES
 // A texture and its sampler are chosen together, so there are two samples and not four.
+// CHECK: OpBranchConditional
 // CHECK-COUNT-2: OpImageSampleImplicitLod
 // CHECK-NOT: OpImageSampleImplicitLod
 Texture2D photo, sketch; SamplerState smooth, blocky;

@@ -1,21 +1,20 @@
 """Resolves resources that are chosen at run time.
 
 No phi may have a resource's type. So a local that holds one gives way to integers: which of the stored resources it
-holds, and the indices of that one. Each load becomes selects among those resources, and each select a branch.
+holds, and the indices of that one. Each load becomes selects among those resources, for `selects` to take on.
 """
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import DERIVATIVE, effects_of
 from pellucid.analysis.flow import blocks_in_order, instructions_of
 from pellucid.analysis.merging import can_merge, is_holder
 from pellucid.analysis.resources import holds_handle, is_link, links_to
-from pellucid.editing.edges import empty_block, terminate
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, type_at
-from pellucid.passes.interface.branching import is_final_use, merge_results, open_branch, repeat, store_and_reload
-from pellucid.passes.memory.locals import keep_sampled_images_local, locals_of
+from pellucid.passes.interface.branching import store_and_reload
+from pellucid.passes.legalization.selects import branch_on_selects
+from pellucid.passes.memory.locals import locals_of
 from pellucid.passes.memory.promote import promote
 from pellucid.spirv.opcodes import Op
 
@@ -23,15 +22,10 @@ from pellucid.spirv.opcodes import Op
 def resolve_choices(editor: Editor) -> None:
     """For a legal shader, in which passes have sent a returned resource through a local. Nothing else is optimized."""
     for function in editor.module.bodies():
-        while True:
-            before = locals_of(function)
-            if not forward_resources(
-                editor, function, [at for at in before if is_holder(editor.module, at.type)], True
-            ):
-                break
+        others = {local for local in locals_of(function) if not is_holder(editor.module, local.type)}
+        while forward_resources(editor, function, [at for at in locals_of(function) if at not in others], True):
+            promote(editor, function, [local for local in locals_of(function) if local not in others])
             branch_on_selects(editor, function)
-            old = {local for local in before if not is_holder(editor.module, local.type)}
-            promote(editor, function, [local for local in locals_of(function) if local not in old])
             for link in reversed(instructions_of(function)):
                 if link.use_count == 0 and is_link(link):
                     editor.erase(link)
@@ -43,52 +37,6 @@ def demote_phis(editor: Editor, function: Function) -> None:
         for phi in block.phis():
             if not can_merge(editor.module, phi.type):
                 editor.replace(phi, store_and_reload(editor, block.predecessors, list(phi.operands), block.body_start))
-
-
-def branch_on_selects(editor: Editor, function: Function) -> bool:
-    """Repeats each use of a selected resource in both arms of an `if`. Returns whether there was any."""
-    module = editor.module
-    changes = editor.changes
-    work = instructions_of(function)
-    while work:
-        user = work.pop()
-        links = links_to(user) if is_final_use(user) or (user.opcode == Op.RETURN_VALUE and not user.erased) else []
-        selects = [link for link in links if link.opcode == Op.SELECT and not can_merge(module, link.type)]
-        if not selects:
-            continue
-        condition = selects[-1].operands[0]
-        if user.opcode == Op.RETURN_VALUE:
-            work.extend(_return_in_arms(editor, user, links, condition))
-            continue
-        # A derivative is undefined in an arm that only part of a quad takes, so both resources are sampled.
-        runs_both = effects_of(user, editor.memory) & DERIVATIVE != 0 and all([_is_fixed(link) for link in links])
-        arms = open_branch(editor, user, [condition])
-        results: list[Instruction] = []
-        for arm in arms:
-            anchor = (arm.predecessors[0] if runs_both else arm).terminator
-            results.append(repeat(editor, anchor, user, links, {condition: module.boolean(arm is arms[0])})[-1])
-        merge_results(editor, user, links, arms, results)
-        work.extend(results)
-    if editor.changes != changes:
-        keep_sampled_images_local(editor, function)
-    return editor.changes != changes
-
-
-def _return_in_arms(
-    editor: Editor, user: Instruction, links: list[Instruction], condition: Instruction
-) -> list[Instruction]:
-    arms = open_branch(editor, user, [condition])
-    for arm in arms:
-        known = {condition: editor.module.boolean(arm is arms[0])}
-        copy = repeat(editor, arm.terminator, user, links, known)[-1]
-        terminate(editor, arm, Op.RETURN_VALUE, list(copy.operands), [])
-        editor.discard(copy)
-    empty_block(editor, user.parent)
-    return [arm.terminator for arm in arms]
-
-
-def _is_fixed(link: Instruction) -> bool:
-    return link.opcode == Op.SELECT or all([part.block is None or is_link(part) for part in link.operands])
 
 
 def select_among_elements(editor: Editor, holders: list[Instruction]) -> bool:

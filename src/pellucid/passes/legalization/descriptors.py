@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
+from pellucid.analysis.resources import is_block
 from pellucid.editing.editor import Editor
+from pellucid.editing.variables import retire
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.pointers import indices_of, root_of, type_at
+from pellucid.ir.pointers import accesses_of, indices_of, root_of, type_at
 from pellucid.passes.interface.resources import load_by_member
+from pellucid.passes.memory.locals import locals_of
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -72,3 +75,27 @@ def attach_texel_pointers(editor: Editor, function: Function) -> None:
         image = texel.operands[0]
         if image.opcode == Op.LOAD:
             editor.set_operand(texel, 0, image.operands[0])
+
+
+def point_at_constant_buffers(editor: Editor, function: Function) -> None:
+    """Makes each local that only ever holds a copy of a whole constant buffer hold a pointer to that buffer instead.
+
+    The pointers made from it are the caller's to retype. Debug info: the local becomes unavailable.
+    """
+    for local in locals_of(function):
+        writes = [user for user in accesses_of(local) if user.opcode != Op.LOAD] if is_block(local.type.element) else []
+        if writes and all([_copies_constants(editor, write, local) for write in writes]):
+            holder = editor.add_local(function, writes[0].operands[1].operands[0].type)
+            for user in list(local.users()):
+                if user.opcode == Op.STORE:
+                    editor.rewrite(user, Op.STORE, [holder, user.operands[1].operands[0]])
+                else:
+                    editor.set_operand(user, 0, editor.insert(user, Op.LOAD, holder.type.element, [holder]))
+            retire(editor, local)
+
+
+def _copies_constants(editor: Editor, write: Instruction, local: Instruction) -> bool:
+    if write.opcode != Op.STORE or write.operands[0] is not local or write.operands[1].opcode != Op.LOAD:
+        return False
+    source = write.operands[1].operands[0]
+    return source.type.storage == StorageClass.UNIFORM and editor.memory.is_read_only(source)

@@ -13,7 +13,6 @@ from pellucid.ir.nodes import Function, Instruction, Pseudo
 from pellucid.ir.pointers import accesses_of, indices_of
 from pellucid.passes.interface.branching import switch_on_indices
 from pellucid.passes.legalization.choices import (
-    branch_on_selects,
     demote_phis,
     forward_resources,
     select_among_elements,
@@ -22,11 +21,13 @@ from pellucid.passes.legalization.descriptors import (
     attach_texel_pointers,
     detach_texel_pointers,
     narrow_descriptor_loads,
+    point_at_constant_buffers,
     widen_descriptor_loads,
 )
 from pellucid.passes.legalization.interpolation import fix_interpolation, interpolates_value
 from pellucid.passes.legalization.offsets import forbidden_offset, mark_constant_offsets
 from pellucid.passes.legalization.refusals import Refusals
+from pellucid.passes.legalization.selects import branch_on_selects
 from pellucid.passes.legalization.storage_classes import fix_storage_classes
 from pellucid.passes.loops.unroll import unroll_marked_loops
 from pellucid.passes.memory.locals import locals_of, move_pointers_to
@@ -77,6 +78,7 @@ def resolve_local_resources(editor: Editor, function: Function, run: Callable[[s
     for _ in range(_MOST_ROUNDS):
         changes = editor.changes
         demote_phis(editor, function)
+        point_at_constant_buffers(editor, function)
         fix_storage_classes(editor, function)
         holders = _holders_in(editor, function)
         _drop_empty_stores(editor, holders)

@@ -2,51 +2,27 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.effects import CONVERGENT, effects_of
-from pellucid.analysis.flow import instructions_of
-from pellucid.analysis.resources import innermost, is_array, is_bound, is_link
+from pellucid.analysis.non_uniform import non_uniform_is_due
+from pellucid.analysis.resources import bound_variables, innermost, is_array
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import require_capability
-from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.pointers import is_access_chain, root_of
+from pellucid.ir.nodes import Instruction
 from pellucid.spirv.enums import Capability, Decoration, Dim, StorageClass
 from pellucid.spirv.opcodes import Op
 
 
-def spread_non_uniform(editor: Editor, function: Function) -> None:
+def spread_non_uniform(editor: Editor) -> None:
     """Marks each pointer and handle whose descriptor is picked by a value that is computed from a marked one.
 
     An index that differs between lanes without any mark stays as it is: the device may lack the feature.
-    Requires: calls are inlined. Debug info is untouched.
+    Debug info is untouched.
     """
-    if Capability.SHADER_NON_UNIFORM not in editor.module.capabilities:
-        return
-    work = [value for value in instructions_of(function) if value.has(Decoration.NON_UNIFORM)]
-    reached = set(work)
-    marked: list[Instruction] = []
-    while work:
-        value = work.pop()
-        for user in value.users():
-            if _picks_descriptor(user) and user.operands[1] is value:
-                marked.append(user)
-            if user.opcode == Op.STORE and root_of(user.operands[0]).type.storage == StorageClass.FUNCTION:
-                user = root_of(user.operands[0])
-            if user not in reached and not effects_of(user, editor.memory) & CONVERGENT:
-                reached.add(user)
-                work.append(user)
-    for chain in marked:
-        require_capability(editor, _capability_for(chain.operands[0]))
-    while marked:
-        link = marked.pop()
-        if not link.has(Decoration.NON_UNIFORM):
-            editor.decorate(link, Decoration.NON_UNIFORM)
-        marked.extend([user for user in link.users() if is_link(user)])
-
-
-def _picks_descriptor(chain: Instruction) -> bool:
-    if not is_access_chain(chain) or len(chain.operands) < 2:
-        return False
-    return is_bound(chain.operands[0]) and is_array(chain.operands[0].type.element)
+    if Capability.SHADER_NON_UNIFORM in editor.module.capabilities:
+        for resource in non_uniform_is_due(editor.memory):
+            editor.decorate(resource, Decoration.NON_UNIFORM)
+        for variable in bound_variables(editor.module):
+            if is_array(variable.type.element) and any([user.has(Decoration.NON_UNIFORM) for user in variable.users()]):
+                require_capability(editor, _capability_for(variable))
 
 
 def _capability_for(variable: Instruction) -> int:

@@ -12,7 +12,7 @@ from pellucid.spirv.opcodes import Op
 
 # How many operands each of the bits below Offset puts before it.
 _EARLIER_OPERANDS: Final = {ImageOperands.BIAS: 1, ImageOperands.LOD: 1, ImageOperands.GRAD: 2}
-_GATHERS: Final = {Op.IMAGE_GATHER, Op.IMAGE_DREF_GATHER, Op.IMAGE_SPARSE_GATHER, Op.IMAGE_SPARSE_DREF_GATHER}
+GATHERS: Final = {Op.IMAGE_GATHER, Op.IMAGE_DREF_GATHER, Op.IMAGE_SPARSE_GATHER, Op.IMAGE_SPARSE_DREF_GATHER}
 
 
 def mark_constant_offsets(editor: Editor, function: Function) -> None:
@@ -30,7 +30,7 @@ def mark_constant_offsets(editor: Editor, function: Function) -> None:
 def forbidden_offset(access: Instruction) -> Instruction | None:
     """An offset that is computed at run time. Without maintenance8, Vulkan allows that only for a gather."""
     offset = _offset_of(access)[1]
-    return None if offset is None or _is_constant(offset) or access.opcode in _GATHERS else offset
+    return None if offset is None or _is_constant(offset) or access.opcode in GATHERS else offset
 
 
 def _is_constant(offset: Instruction) -> bool:

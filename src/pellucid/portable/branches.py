@@ -1,4 +1,4 @@
-"""Leaves only switches that can be written as a `switch` statement."""
+"""Leaves only the ways out of a switch or an `if` that translators follow."""
 
 from __future__ import annotations
 
@@ -20,6 +20,22 @@ def drop_default_cases(editor: Editor, function: Function) -> None:
             kept = [at for at in range(len(targets)) if at == 0 or targets[at] is not targets[0]]
             operands = [block.terminator.operands[at] for at in kept]
             terminate(editor, block, Op.SWITCH, operands, [targets[at] for at in kept])
+
+
+def close_inner_forks(editor: Editor, function: Function) -> None:
+    """Where only one arm of an `if` reaches its end, makes that arm get there over a single edge.
+
+    SPIRV-Cross would declare the variables that outlive the `if` inside that arm.
+    """
+    for block in list(blocks_in_order(function)):
+        header = block.merge_of
+        fork = block.dominator
+        if header is None or fork is None or fork.merge is not None or len(fork.successors) < 2:
+            continue
+        sources = [source for source in block.predecessors if source.index < block.index]
+        if header.continue_target is None and header.terminator.opcode != Op.SWITCH and len(sources) > 1:
+            if all([source.reachable for source in sources]):
+                set_merge(editor, fork, gather(editor, block, sources))
 
 
 def double_breaks(function: Function) -> dict[Block, list[Block]]:
