@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Folders are listed too, so that deleting a file also causes a rebuild.
-SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) bin/pellucid-opt setup.py pyproject.toml
+SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) $(wildcard bin/* launcher/*) setup.py pyproject.toml
 
 .PHONY: test soak fuzz test-install bench demo lint install tools clean
 

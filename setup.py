@@ -4,9 +4,12 @@ PELLUCID_COMPILE=0 skips compilation. PELLUCID_COMPILE=1 makes a missing compile
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from distutils.command.build_scripts import build_scripts  # Setuptools supplies this.
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +20,12 @@ from setuptools.errors import BaseError, CCompilerError
 PACKAGE = Path("src/pellucid")
 # All that a run of the optimizer can reach. A folder stands for every file under it.
 COMPILED = [
-    "spirv",
-    "ir",
-    "semantics",
-    "analysis",
-    "editing",
-    "debuginfo",
-    "binary",
-    "passes",
-    "portable",
-    "pipeline",
-    "cli/opt.py",
-]
+    "spirv", "ir", "semantics", "analysis", "editing", "debuginfo", "binary", "passes", "portable", "pipeline",
+    "cli/opt.py", "cli/files.py", "cli/inputs.py",
+]  # fmt: skip
+# The files of the extension call one another directly, and the loader has few symbols to look up.
+UNIX_OPTIONS = ["-fvisibility=hidden", "-fno-plt"]
+LAUNCHERS = {"pellucid": [], "pellucid-opt": [("COMMAND", '"opt"')]}
 LONGEST_SHEBANG = 120
 
 
@@ -39,6 +36,8 @@ class ParallelBuild(build_ext):
         if self.compiler.compiler_type != "unix":
             super().build_extensions()
             return
+        for extension in self.extensions:
+            extension.extra_compile_args = [*extension.extra_compile_args, *UNIX_OPTIONS]
         compile_files = self.compiler.compile
         self.parallel = os.cpu_count()
         with ThreadPoolExecutor(self.parallel) as pool:
@@ -49,6 +48,28 @@ class ParallelBuild(build_ext):
 
             self.compiler.compile = compile_each
             super().build_extensions()
+
+
+class BuildLaunchers(build_scripts):
+    """Puts the native launchers beside the script that they start."""
+
+    def run(self) -> None:
+        super().run()
+        self.run_command("build_ext")
+        compiler = self.get_finalized_command("build_ext").compiler
+        for name, macros in LAUNCHERS.items():
+            with tempfile.TemporaryDirectory() as folder:
+                version = ("VERSION", f'"{self.distribution.get_version()}"')
+                objects = compiler.compile(["launcher/launcher.c"], folder, [version, *macros])
+                # The compiler's own settings name Python's library, which a launcher must not load.
+                subprocess.run(
+                    [*compiler.linker_exe, *architectures(), *objects, "-o", Path(self.build_dir, name)], check=True
+                )
+
+
+def architectures() -> list[str]:
+    """Those of a macOS build."""
+    return os.environ.get("ARCHFLAGS", "").split()
 
 
 def can_build_extensions() -> bool:
@@ -72,16 +93,21 @@ def files_to_compile() -> list[Path]:
     return [file for file in files if file.name != "__init__.py"]
 
 
-def extensions() -> list[Extension]:
+@cache
+def wants_compiling() -> bool:
     wanted = os.environ.get("PELLUCID_COMPILE")
     # An editable install would leave binaries in src/ that hide every later edit.
     if wanted == "0" or "editable_wheel" in sys.argv:
-        return []
-    # These commands only describe the package, and generating C takes most of a minute.
-    if {"egg_info", "dist_info", "sdist"} & set(sys.argv):
-        return []
+        return False
     if wanted != "1" and not can_build_extensions():
         print("pellucid: no working C compiler, so the same source will run interpreted and slower", file=sys.stderr)
+        return False
+    return True
+
+
+def extensions() -> list[Extension]:
+    # These commands only describe the package, and generating C takes most of a minute.
+    if {"egg_info", "dist_info", "sdist"} & set(sys.argv) or not wants_compiling():
         return []
 
     from mypyc.build import mypycify
@@ -96,15 +122,22 @@ def extensions() -> list[Extension]:
     return modules
 
 
-def commands() -> dict[str, Any]:
+def commands(is_compiled: bool) -> dict[str, Any]:
     """The wrapper that pip writes for an entry point may import `re`, which costs as much as a small shader.
 
     A plain script does not, but it needs a system with `#!` lines and an interpreter path that fits in one.
     """
     entry_points = ["pellucid = pellucid.cli.main:main"]
-    if os.name == "posix" and " " not in sys.executable and len(sys.executable) <= LONGEST_SHEBANG:
-        return {"entry_points": {"console_scripts": entry_points}, "scripts": ["bin/pellucid-opt"]}
-    return {"entry_points": {"console_scripts": [*entry_points, "pellucid-opt = pellucid.cli.opt:run"]}}
+    classes: dict[str, type] = {"build_ext": ParallelBuild}
+    scripts = []
+    if os.name != "posix" or " " in sys.executable or len(sys.executable) > LONGEST_SHEBANG:
+        entry_points.append("pellucid-opt = pellucid.cli.opt:run")
+    elif is_compiled:
+        entry_points, scripts = [], ["bin/pellucid-python"]
+        classes["build_scripts"] = BuildLaunchers
+    else:
+        scripts = ["bin/pellucid-opt"]
+    return {"entry_points": {"console_scripts": entry_points}, "scripts": scripts, "cmdclass": classes}
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild}, **commands())
+setup(ext_modules=extensions(), **commands(wants_compiling()))

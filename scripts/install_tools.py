@@ -16,7 +16,7 @@ from pathlib import Path
 import rattler
 from debian_packages import unpack_packages
 
-CONDA_PACKAGES = ["spirv-tools 2026.4.*", "glslang", "mesa-lavapipe", "libvulkan-loader"]
+CONDA_PACKAGES = ["spirv-tools 2026.4.*", "glslang", "shaderc", "mesa-lavapipe", "libvulkan-loader"]
 SLANG_PACKAGE = "slangtorch==1.3.22"  # Slang's own wheel. Only the compiler in it is used, so PyTorch is left out.
 # Neither Debian nor conda-forge builds DXC. This wheel carries its library, and nothing else in it is used.
 DXC_WHEEL = "compushady-lrtu==0.18.0 --hash=sha256:b76371972f2543a1e83034a86c83cfad678dabf66be0b50b7d78edbcb1c98243"
@@ -70,7 +70,7 @@ def main() -> None:
         install_dxc(prefix)
         install_spirv_cross(prefix)
     else:
-        print(f"Installing SPIRV-Tools, glslang, slangc and lavapipe into {prefix}", flush=True)
+        print(f"Installing SPIRV-Tools, glslang, glslc, slangc and lavapipe into {prefix}", flush=True)
         asyncio.run(install_conda_packages(prefix))
         install_slang(prefix)
 

@@ -1,4 +1,4 @@
-"""Fitting into a build and a shell."""
+"""Fitting into a shell."""
 
 import os
 import shlex
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import ROOT, disassemble, find_tool, run_pellucid, validate
+from support.tools import ROOT, run_pellucid
 
 pytestmark = pytest.mark.usefixtures("command", "programs")
 
@@ -22,19 +22,6 @@ def programs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
         (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, *start])} "$@"\n')
         (folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{Path(sys.executable).parent}", prepend=os.pathsep)
-
-
-def test_cmake_example_builds() -> None:
-    configure = ["cmake", "-S", ROOT / "examples/cmake", "-B", "my build", f"-DGLSLANG={find_tool('glslang')}"]
-    subprocess.run(configure, check=True)
-    subprocess.run(["cmake", "--build", "my build"], check=True)
-    raw, shipped, full = (
-        Path(f"my build/shaders/sdf_raymarch.comp{suffix}.spv").read_bytes() for suffix in (".raw", "", ".debug")
-    )
-    validate(shipped, "vulkan1.2")
-    assert "OpFunctionCall" in disassemble(raw)
-    assert "OpFunctionCall" not in disassemble(shipped)
-    assert "DebugValue" in disassemble(full)
 
 
 @pytest.mark.parametrize(

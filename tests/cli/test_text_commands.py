@@ -1,12 +1,16 @@
 """`pellucid`, `pellucid as` and `pellucid dis`, run as a user runs them."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from pellucid.ir import nodes
 from support import tools
+from support.commands import compile_case
 from support.tools import run_pellucid
 
 TEXT = 'OpName %7 "seven"\n%7 = OpTypeInt 32 0\n'
@@ -39,6 +43,26 @@ def test_as_takes_the_flags_of_spirv_as(tmp_path: Path) -> None:
 def test_dis_takes_the_flags_of_spirv_dis(flags: list[str]) -> None:
     module = tools.assemble(TEXT)
     assert run_pellucid("dis", *flags, data=module).stdout.decode() == tools.disassemble(module, *flags)
+
+
+@pytest.mark.parametrize(
+    "flags", ["--comment", "--offsets --no-indent", "--reorder-blocks --raw-id", "--nested-indent --comment --offsets"]
+)
+def test_dis_lays_out_as_spirv_dis_does(flags: str) -> None:
+    module = compile_case("early_returns.comp", debug_info=False)
+    assert run_pellucid("dis", *flags.split(), data=module).stdout.decode() == tools.disassemble(module, *flags.split())
+
+
+def test_dis_on_a_terminal_has_colour_and_no_other_escapes() -> None:
+    module = tools.assemble(TEXT.replace("seven", "\x1b[2J"))
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "pellucid", "dis", "--no-header"]
+    subprocess.run(command, input=module, stdout=theirs, env=os.environ | {"NO_COLOR": ""}, check=True)
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as terminal:
+        assert b'\x1b[32m"\\x1b[2J"\x1b[0m' in terminal.read(4096)
+    coloured = run_pellucid("dis", "--color", data=module).stdout.decode()
+    assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == tools.disassemble(module) != coloured
 
 
 def test_string_that_is_not_utf_8_survives() -> None:

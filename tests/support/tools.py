@@ -80,18 +80,22 @@ def validate(module: bytes, environment: str | None = None, flags: Sequence[str]
     run_tool("spirv-val", "--target-env", environment or f"spv{module[6]}.{module[5]}", *flags, "-", data=module)
 
 
+def dxc_library() -> Path:
+    libraries = [path for prefix in prefixes() if (path := prefix / "lib/libdxcompiler.so").exists()]
+    if not libraries:
+        raise ToolError("DXC is neither in .tools nor in $PELLUCID_TOOLS; run `make test`")
+    return libraries[0]
+
+
 def compile_with_dxc(
     text: str, flags: Sequence[str], environment: str | None = None, name: str = "shader.hlsl"
 ) -> bytes:
     """DXC's output before its own legalization. It is a compute shader unless `flags` has a -T."""
-    libraries = [path for prefix in prefixes() if (path := prefix / "lib/libdxcompiler.so").exists()]
-    if not libraries:
-        raise ToolError("DXC is neither in .tools nor in $PELLUCID_TOOLS; run `make test`")
     options = ["-spirv", "-fcgl", "-Vd", f"-fspv-target-env={environment or 'vulkan1.1'}"]
     options += [] if "-T" in flags else ["-T", "cs_6_0"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_text(text, encoding="utf-8")  # Debug info takes the source from the file.
-        program = [Path(__file__).with_name("dxc.py"), libraries[0]]
+        program = [Path(__file__).with_name("dxc.py"), dxc_library()]
         return run_tool(sys.executable, *program, name, *options, *flags, data=text.encode(), folder=Path(folder))
 
 

@@ -7,11 +7,14 @@ from pellucid.version import VERSION
 # Each module offers `main(arguments) -> int` and is imported only when it is asked for.
 COMMANDS = {
     "opt": ("pellucid.cli.opt", "optimize a module; the same as pellucid-opt"),
+    "compile": ("pellucid.cli.compile", "run dxc, glslc, glslang or slangc, and optimize in its place"),
+    "serve": ("pellucid.cli.serve", "run a build with warm workers"),
     "run": ("pellucid.cli.run", "run a shader without a GPU"),
     "check": ("pellucid.cli.check", "test that optimizing a shader keeps its results and its debug info true"),
     "explain": ("pellucid.cli.explain", "write a page that shows what the optimizer did"),
     "as": ("pellucid.cli.assemble", "turn assembly text into a binary module"),
     "dis": ("pellucid.cli.disassemble", "turn a binary module into assembly text"),
+    "cmake-dir": ("pellucid.cli.cmake", "print the folder of the CMake module"),
     "completion": ("pellucid.cli.completion", "print a script that completes commands in bash or zsh"),
 }
 

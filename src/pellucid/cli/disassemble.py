@@ -1,11 +1,13 @@
 """`pellucid dis`: a binary module to assembly text, with the flags of spirv-dis."""
 
 import argparse
+import os
 
 from pellucid.cli.about import version_line
 from pellucid.cli.files import read_input, refuse_to_replace, report_error, write_output
 from pellucid.errors import PellucidError
-from pellucid.spirv.disassembler import disassemble
+from pellucid.files import STANDARD_OUTPUT
+from pellucid.spirv.disassembler import Style, disassemble
 from pellucid.spirv.text.hexadecimal import from_hexadecimal
 
 
@@ -20,7 +22,11 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--raw-id", action="store_true", help="show ids as numbers, not as friendly names")
     parser.add_argument("--no-header", action="store_true", help="leave out the leading comments")
     parser.add_argument("--no-indent", action="store_true", help="do not line up the opcodes")
-    parser.add_argument("--no-color", action="store_true", help="accepted for spirv-dis' sake: there is never colour")
+    parser.add_argument("--color", action=argparse.BooleanOptionalAction, help="the default is colour on a terminal")
+    parser.add_argument("--comment", action="store_true", help="add section titles, and the decorations of each id")
+    parser.add_argument("--offsets", action="store_true", help="add each instruction's offset in bytes")
+    parser.add_argument("--nested-indent", action="store_true", help="indent blocks as their control flow nests")
+    parser.add_argument("--reorder-blocks", action="store_true", help="list blocks in structured order")
     parser.add_argument(
         "--handle-unknown-opcodes",
         action="store_true",
@@ -37,9 +43,21 @@ def main(arguments: list[str]) -> int:
             header=not options.no_header,
             indent=not options.no_indent,
             keep_unknown=options.handle_unknown_opcodes,
+            style=_style(options),
         )
         write_output(options.output, text.encode("utf-8", "surrogateescape"))
     except PellucidError as error:
         report_error(options.input, error)
         return 1
     return 0
+
+
+def _style(options: argparse.Namespace) -> Style:
+    style = Style()
+    style.escapes = options.output == "-" and os.isatty(STANDARD_OUTPUT)
+    style.colours = style.escapes and not os.environ.get("NO_COLOR") if options.color is None else options.color
+    style.comments = options.comment
+    style.offsets = options.offsets
+    style.nests = options.nested_indent
+    style.reorders = options.reorder_blocks
+    return style

@@ -3,8 +3,9 @@
 import sys
 
 from pellucid.cli.about import COMMANDS, version_line
-from pellucid.cli.files import print_output, report_error
-from pellucid.errors import PellucidError, UsageError
+from pellucid.cli.files import print_output
+from pellucid.cli.status import exit_status
+from pellucid.errors import UsageError
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -14,16 +15,7 @@ def main(arguments: list[str] | None = None) -> int:
             from pellucid.cli.opt import run
 
             return run(arguments[1:])
-    try:
-        return dispatch(arguments)
-    except PellucidError as error:
-        report_error("pellucid", error)
-        return 1
-    except MemoryError:
-        report_error("pellucid", PellucidError("out of memory"))
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return exit_status(dispatch, arguments)
 
 
 def dispatch(arguments: list[str]) -> int:

@@ -1,7 +1,7 @@
 // RUN: -O
-// ENV: vulkan1.2
+// ENV: vulkan1.3
 // The grammar files this instruction with OpFunction, but it stands in a block.
-// CHECK: OpCooperativeMatrixPerElementOpNV
+// CHECK: OpCooperativeMatrixPerElementOp
 #version 460
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_cooperative_matrix : require

@@ -18,6 +18,8 @@ class Line:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.start = 0  # The word where it stands.
+        self.indent = 0
         self.result = 0
         self.operands: list[int | str] = []
 
@@ -42,6 +44,7 @@ def decode(words: list[int], keep_unknown: bool) -> list[Line]:
                 raise InvalidModuleError(str(error), place, RAW_ADVICE) from None
             line = Line(f"OpUnknown({opcode}, {count})")
             line.operands.extend([str(word) for word in words[start + 1 : start + count]])
+        line.start = start
         lines.append(line)
         start += count
     return lines

@@ -58,6 +58,11 @@ class RuleTable:
             if operator.mirror != 0:
                 self._rules[operator.mirror] = self._rules[operator.opcode]
 
+    def parse_all(self) -> None:
+        """For a process that others are forked from."""
+        for opcode, rules in self._rules.items():
+            self._groups[opcode] = _Group(rules)
+
     def apply(self, matcher: Matcher, instruction: Instruction) -> Instruction | None:
         """Applies the first rule that matches. Those that look at the instruction alone come before the others."""
         group = self._groups.get(instruction.opcode)

@@ -1,0 +1,1 @@
+"""`pellucid serve`: warm workers for the native launcher in launcher/."""

@@ -1,0 +1,153 @@
+"""Keeps a few workers waiting. Each is a fresh copy of one warm process, and serves a single request."""
+
+import gc
+import os
+import select
+import shutil
+import signal
+import socket
+import struct
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from pellucid.errors import PellucidError
+from pellucid.serving.worker import Work, serve_one
+
+SOCKET_VARIABLE = "PELLUCID_SERVER"
+SPARE_WORKERS = 3
+MOST_IDLE_DEATHS = 100  # In a row. Something is wrong then, and launchers do better on their own.
+LONGEST_FOLDER = 70  # In bytes, for the temporary folder. A socket's path has room for about 100.
+PID = struct.Struct("i")
+
+
+@contextmanager
+def serving(load: Callable[[], None], work: Work) -> Iterator[dict[str, str]]:
+    """Yields what a launcher needs in its environment. `load` runs once, while the block has already begun."""
+    try:
+        is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER
+        folder = tempfile.mkdtemp(prefix="pellucid-", dir=None if is_short else "/tmp")  # Only its owner gets in.
+    except OSError as error:
+        raise PellucidError(f"cannot create a temporary folder: {error.strerror}") from None
+    path = os.path.join(folder, "socket")
+    ended, lifeline = os.pipe()
+    nursery = 0
+    try:
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(path)
+            os.chmod(path, 0o600)
+            listener.listen(socket.SOMAXCONN)
+            nursery = _fork(lambda: _Nursery(listener, ended, work).run(load, folder, lifeline))
+        yield {SOCKET_VARIABLE: path}
+    finally:
+        os.close(lifeline)
+        os.close(ended)
+        if nursery:
+            os.waitpid(nursery, 0)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _fork(run: Callable[[], None]) -> int:
+    """The child gets a session of its own, so the terminal's signals reach it only by way of a launcher."""
+    child = os.fork()
+    if child == 0:
+        try:
+            os.setsid()
+            run()
+        finally:
+            os._exit(0)
+    return child
+
+
+class _Nursery:
+    """The process that workers are forked from. It cleans up even if `pellucid serve` itself is killed."""
+
+    def __init__(self, listener: socket.socket, ended: int, work: Work) -> None:
+        self._listener = listener
+        self._ended = ended  # It becomes readable when the build is over.
+        self._work = work
+        self._idle: set[int] = set()
+        self._workers: set[int] = set()
+        self._idle_deaths = 0
+        self._taken, self._says_taken = os.pipe()
+        self._orphaned, self._lifeline = os.pipe()
+        self._signalled, self._says_signalled = os.pipe()
+
+    def run(self, load: Callable[[], None], folder: str, parents_end: int) -> None:
+        os.close(parents_end)
+        try:
+            self._detach(folder)
+            load()
+            gc.collect()
+            gc.freeze()
+            gc.disable()
+            self._tend()
+        finally:
+            self._listener.close()
+            for worker in self._workers:
+                _kill(worker, signal.SIGTERM)  # One that is writing a file finishes that first.
+            for worker in self._workers:
+                os.waitpid(worker, 0)
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _detach(self, folder: str) -> None:
+        null = os.open(os.devnull, os.O_RDWR)
+        for stream in range(3):
+            os.dup2(null, stream)
+        os.close(null)
+        tempfile.tempdir = folder  # What a killed worker leaves goes with the folder.
+        self._listener.setblocking(False)
+        os.set_blocking(self._taken, False)
+        os.set_blocking(self._says_signalled, False)
+        signal.set_wakeup_fd(self._says_signalled)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    def _tend(self) -> None:
+        while self._idle_deaths < MOST_IDLE_DEATHS:
+            while len(self._idle) < SPARE_WORKERS:
+                worker = _fork(self._be_worker)
+                self._idle.add(worker)
+                self._workers.add(worker)
+            ready, _, _ = select.select([self._ended, self._taken, self._signalled], [], [])
+            if self._ended in ready:
+                return
+            if self._signalled in ready:
+                os.read(self._signalled, 4096)
+            self._note_changes()
+
+    def _note_changes(self) -> None:
+        gone: list[int] = []
+        while len(gone) < len(self._workers) and (worker := os.waitpid(-1, os.WNOHANG)[0]):
+            _kill(worker, signal.SIGKILL)  # The compiler of a worker that died.
+            gone.append(worker)
+        with suppress(BlockingIOError):
+            for (worker,) in PID.iter_unpack(os.read(self._taken, 1024 * PID.size)):
+                self._idle.discard(worker)
+                self._idle_deaths = 0
+        self._idle_deaths += len(self._idle.intersection(gone))
+        self._idle.difference_update(gone)
+        self._workers.difference_update(gone)
+
+    def _be_worker(self) -> None:
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        for descriptor in (self._taken, self._lifeline, self._signalled, self._says_signalled, self._ended):
+            os.close(descriptor)
+        while self._orphaned not in select.select([self._listener.fileno(), self._orphaned], [], [])[0]:
+            try:
+                connection, _ = self._listener.accept()
+            except BlockingIOError:
+                continue  # Another worker was quicker.
+            self._listener.close()
+            os.write(self._says_taken, PID.pack(os.getpid()))
+            serve_one(connection, self._work)
+            return
+
+
+def _kill(worker: int, number: int) -> None:
+    """The worker and all that it started. One that has only just been forked has no group of its own yet."""
+    try:
+        os.killpg(worker, number)
+    except (ProcessLookupError, PermissionError):
+        if number == signal.SIGTERM:
+            os.kill(worker, number)
