@@ -13,7 +13,7 @@ from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.spirv.opcodes import Op
 
-# SPIRV-Cross repeats these at each use. Any other value that is used twice gets a variable.
+# SPIRV-Cross repeats these at each use. Any other value that two instructions use gets a variable.
 _REPEATED: Final = {Op.LOAD, Op.COMPOSITE_EXTRACT, Op.VECTOR_SHUFFLE, Op.COPY_OBJECT, Op.BITCAST}
 
 
@@ -69,9 +69,14 @@ def _phis_read(phi: Instruction, has_idle_uses: bool) -> list[Instruction]:
         if value.opcode == Op.PHI:
             if is_overlooked and value.block is header and value is not phi:
                 found[value] = None
-        elif value.use_count == 1 or value.opcode in _REPEATED or not value.type.width or has_idle_uses:
+        elif has_idle_uses or _is_written_inline(value):
             work.extend([(operand, is_overlooked or value.type.is_pointer) for operand in value.operands])
     return list(found)
+
+
+def _is_written_inline(value: Instruction) -> bool:
+    users = value.users()
+    return value.opcode in _REPEATED or not value.type.width or all([user is users[0] for user in users])
 
 
 def _fix_values(editor: Editor, block: Block, phis: list[Instruction]) -> None:
