@@ -9,7 +9,7 @@ from pellucid.binary.declaration_reader import DeclarationReader
 from pellucid.binary.decoder import Decoder
 from pellucid.binary.node_maker import DEBUG_SET, GLSL_SET, NodeMaker
 from pellucid.errors import InvalidModuleError
-from pellucid.hints import Final
+from pellucid.hints import Callable, Final
 from pellucid.ir.debug import Line
 from pellucid.ir.module import VERSION_1_6, Module
 from pellucid.spirv import layout as layouts
@@ -26,9 +26,11 @@ def read_module(data: bytes) -> Module:
     return _read(data).module
 
 
-def read_verified(data: bytes) -> Module:
-    """Also refuses a module whose structure or types are broken."""
+def read_verified(data: bytes, mend: Callable[[Module], None] | None = None) -> Module:
+    """Also refuses a module whose structure or types are broken, once `mend` has had its turn."""
     decoder = _read(data)
+    if mend is not None:
+        mend(decoder.module)
     check_nesting(decoder.module, "the input")
     verify(decoder.module, decoder.places)
     return decoder.module

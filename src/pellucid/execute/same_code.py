@@ -1,7 +1,7 @@
 """Tests that debug info does not change the code: stripping before and after optimizing must give the same."""
 
-from collections.abc import Callable
-from itertools import zip_longest
+from collections.abc import Callable, Iterator
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from pellucid.analysis.flow import blocks_in_order
@@ -63,10 +63,15 @@ def _listing(data: bytes) -> list[_Entry]:
         content = refer(node), node.opcode, refer(node.type), node.number, [*map(refer, node.operands)], decorations
         return _Entry((*content, *more), node.opcode, locations.line_of(node))
 
+    def met_from(roots: list[Instruction]) -> Iterator[Instruction]:
+        queue.clear()
+        for root in roots:
+            refer(root)
+        yield from queue
+
     entries = []
-    for root in [*module.functions, *module.modes, *module.variables()]:
-        refer(root)
-    for node in queue:
+    # Variables come as the code meets them, since a decoration that stripping removes can change their order.
+    for node in chain(met_from([*module.functions, *module.modes]), met_from(module.variables())):
         if not isinstance(node, Function):
             entries.append(describe(node))
             continue

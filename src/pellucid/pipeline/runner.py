@@ -105,7 +105,7 @@ def _make_watcher(plan: Plan, validator: Validator | None) -> Watcher:
 
 
 def _read(data: bytes, plan: Plan) -> Editor:
-    module = read_verified(data)
+    module = read_verified(data, _mend_hlsl if plan.legalizes else None)
     target = plan.options.target_environment
     if target and not plan.trusts_input and module.version > environment_version(target):
         cause = f"the module is SPIR-V {module.version >> 16}.{module.version >> 8 & 0xFF}, too new for {target}"
@@ -114,6 +114,12 @@ def _read(data: bytes, plan: Plan) -> Editor:
     editor.wants_remarks = plan.wants_remarks
     keep_functions(module, plan.kept_functions)
     return editor
+
+
+def _mend_hlsl(module: Module) -> None:
+    from pellucid.passes.legalization.resized_stores import convert_resized_stores
+
+    convert_resized_stores(module)
 
 
 def _run_step(editor: Editor, step: Step, verifies: bool) -> None:
