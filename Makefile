@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Folders are listed too, so that deleting a file also causes a rebuild.
 SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) $(wildcard bin/* launcher/*) setup.py pyproject.toml
 
-.PHONY: test soak fuzz test-install bench demo lint install tools clean
+.PHONY: test soak fuzz prove test-install bench demo lint install tools clean
 
 test: install .tools/ready-for-tests .tools/bin/chromium .venv/group-test
 	PYTHONPATH= $(BIN)/pytest -n auto -q $(TESTS)
@@ -22,6 +22,9 @@ fuzz: install tools .venv/group-fuzz
 	for reader in binary assembly config; do \
 		PYTHONPATH=src:tests $(BIN)/python -m fuzz.readers $$reader -max_total_time=$(FUZZ_SECONDS) || exit; \
 	done
+
+prove: .venv/group-prove
+	PYTHONPATH=src $(BIN)/python -m proofs $(PROVE)
 
 bench: install tools .venv/group-bench
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH)

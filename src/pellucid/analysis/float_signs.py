@@ -6,6 +6,7 @@ from pellucid.analysis.folding import constant_lanes
 from pellucid.hints import Final
 from pellucid.ir.nodes import Instruction
 from pellucid.semantics.floats import sign_bit
+from pellucid.spirv.kinds import rounds_to_whole
 from pellucid.spirv.opcodes import Glsl, Op
 
 _DEPTH: Final = 6
@@ -57,6 +58,10 @@ def has_clear_sign(value: Instruction, depth: int = _DEPTH) -> bool:
                 return False
         return True
     return False
+
+
+def is_whole(value: Instruction) -> bool:
+    return rounds_to_whole(value.opcode) or value.opcode == Op.CONVERT_S_TO_F or value.opcode == Op.CONVERT_U_TO_F
 
 
 def is_never_negative_zero(value: Instruction, depth: int = _DEPTH) -> bool:

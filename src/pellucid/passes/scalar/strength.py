@@ -11,12 +11,9 @@ from pellucid.passes.scalar.rules.matcher import Matcher
 from pellucid.passes.scalar.rules.notation import Rule
 from pellucid.passes.scalar.rules.table import RuleTable
 
+SHIFT_RULE: Final = Rule("IMul(x, c) -> ShiftLeft(x, FindILsb(c)) if IsPowerOfTwo(c)")
 _TABLE: Final = RuleTable(
-    [
-        Rule("IMul(x, 1) -> x"),
-        Rule("IMul(x, c) -> ShiftLeft(x, FindILsb(c)) if IsPowerOfTwo(c)"),
-        *[rule for rule in INTEGER_RULES if " if IsPowerOfTwo(c)" in rule.text],
-    ]
+    [Rule("IMul(x, 1) -> x"), SHIFT_RULE, *[rule for rule in INTEGER_RULES if " if IsPowerOfTwo(c)" in rule.text]]
 )
 
 

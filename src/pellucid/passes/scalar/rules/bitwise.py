@@ -58,8 +58,8 @@ BITWISE_RULES: Final = [
     Rule("ShiftRight(And(x, c1), c2) -> ShiftRight(x, c2) if IEqual(ShiftRight(Not(c1), c2), 0)"),
     Rule("ShiftLeft(And(x, c1), c2) -> ShiftLeft(x, c2) if IEqual(ShiftLeft(Not(c1), c2), 0)"),
     # Shifts that meet.
-    Rule("ShiftLeft(ShiftLeft(x, c1), c2) -> ShiftLeft(x, IAdd(c1, c2)) if ULess(IAdd(c1, c2), width)"),
-    Rule("ShiftRight(ShiftRight(x, c1), c2) -> ShiftRight(x, IAdd(c1, c2)) if ULess(IAdd(c1, c2), width)"),
+    Rule("ShiftLeft(ShiftLeft(x, c1), c2) -> ShiftLeft(x, IAdd(c1, c2)) if ULess(IAdd(c1, c2), Width(x))"),
+    Rule("ShiftRight(ShiftRight(x, c1), c2) -> ShiftRight(x, IAdd(c1, c2)) if ULess(IAdd(c1, c2), Width(x))"),
     Rule("ShiftRight(ShiftLeft(x, c), c) -> And(x, ShiftRight(-1, c))"),
     Rule("ShiftLeft(ShiftRight(x, c), c) -> And(x, ShiftLeft(-1, c))"),
     Rule("ShiftLeft(ShiftRightArithmetic(x, c), c) -> And(x, ShiftLeft(-1, c))"),

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from pellucid.analysis.folding import Folder, constant_lanes
+from pellucid.analysis.known_bits import KnownBits
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.passes.scalar.rules.notation import Kind, Term
 from pellucid.passes.scalar.rules.operators import Form
 from pellucid.semantics.constants import constant_of
-from pellucid.semantics.floats import float_to_bits
+from pellucid.semantics.floats import float_to_bits, fraction_width, infinity_bits
 from pellucid.semantics.values import from_lanes
 from pellucid.spirv.enums import Capability
 from pellucid.spirv.kinds import is_bit_field, is_width_conversion
@@ -18,7 +19,8 @@ from pellucid.spirv.roles import is_glsl
 class Drafter:
     """Each method gives None where the result would not be valid SPIR-V, or a constant does not fold."""
 
-    def __init__(self, folder: Folder, bound: list[Instruction]) -> None:
+    def __init__(self, folder: Folder, known: KnownBits, bound: list[Instruction]) -> None:
+        self._known = known
         self._folder = folder
         self._module = folder.module
         self._bound = bound
@@ -27,10 +29,6 @@ class Drafter:
     def build_alone(self, term: Term) -> Instruction | None:
         """In the type that the term's own parts suggest."""
         return self.build(term, self._type_of_any([term]), False)
-
-    def build_among(self, term: Term, siblings: list[Term]) -> Instruction | None:
-        """As `build_alone`, but a number takes its type from its siblings."""
-        return self.build(term, self._type_of_any([term] + siblings), False)
 
     def build(self, term: Term, wanted: Type, any_sign: bool) -> Instruction | None:
         kind = term.kind
@@ -42,7 +40,23 @@ class Drafter:
             return None
         if kind == Kind.FLOAT:
             return self._module.splat(wanted, float_to_bits(term.real, wanted.width)) if wanted.is_float else None
-        return self._module.splat(wanted, self._bound[0].operands[0].type.width if kind == Kind.WIDTH else term.integer)
+        return self._measure(term, wanted) if kind == Kind.MEASURE else self._module.splat(wanted, term.integer)
+
+    def _measure(self, term: Term, wanted: Type) -> Instruction | None:
+        part = term.operands[0]
+        value = self._bound[part.slot] if part.kind == Kind.BOUND else self.build(part, wanted, True)
+        if value is None:
+            return None
+        width = value.type.width
+        if term.name == "Width" or term.name == "Precision":
+            return self._module.splat(wanted, width if term.name == "Width" else fraction_width(width) + 1)
+        if term.name == "PowerBelow":
+            return constant_of(
+                self._module, wanted, from_lanes([lane & infinity_bits(width) for lane in constant_lanes(value)])
+            )
+        possible, _, highest = self._known.of(value)
+        measured = possible if term.name == "Bits" else highest
+        return None if measured >> wanted.width else self._module.splat(wanted, measured)
 
     def convert(self, value: Instruction, wanted: Type, any_sign: bool) -> Instruction | None:
         """The same integers in another type. Only a constant, such as a shift amount, may change its width."""
@@ -104,12 +118,24 @@ class Drafter:
         return draft
 
     def _type_of_any(self, terms: list[Term]) -> Type:
-        return self._suggested_type(terms) or self._bound[0].operands[0].type
+        suggested = self._suggested_type(terms)
+        if suggested is None and terms[0].kind == Kind.MEASURE:
+            return self._module.integer_type(32, False)
+        return suggested or self._bound[0].operands[0].type
+
+    def _unsigned(self, like: Type) -> Type:
+        return (
+            self._module.vector_type(self._module.integer_type(like.width, False), like.count) if like.signed else like
+        )
 
     def _suggested_type(self, terms: list[Term]) -> Type | None:
         for term in terms:
             if term.kind == Kind.BOUND:
                 return self._bound[term.slot].type
+            if term.kind == Kind.MEASURE and term.name != "Width" and term.name != "Precision":
+                measured = self._suggested_type(term.operands)
+                if measured is not None:
+                    return self._unsigned(measured)
             if term.kind != Kind.OPERATION:
                 continue
             form = term.operator.form

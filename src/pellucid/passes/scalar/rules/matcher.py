@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pellucid.analysis.decorations import computes_as_usual
+from pellucid.analysis.float_signs import has_clear_sign, is_never_negative_zero, is_whole
 from pellucid.analysis.folding import constant_lanes, splat_bits
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Instruction
-from pellucid.passes.scalar.rules.conditions import answer
 from pellucid.passes.scalar.rules.drafts import Drafter
 from pellucid.passes.scalar.rules.notation import Kind, ParsedRule, Term
 from pellucid.semantics.floats import bits_to_float, float_to_bits
@@ -25,7 +25,7 @@ class Matcher:
         self._editor = editor
         self._bound: list[Instruction] = []
         self._bound.extend([NO_TYPE] * MOST_TERMS)
-        self._drafter = Drafter(editor.folder, self._bound)
+        self._drafter = Drafter(editor.folder, editor.known, self._bound)
 
     def apply(self, rule: ParsedRule, instruction: Instruction) -> Instruction | None:
         """An equal value, or the instruction itself if it was rewritten in place."""
@@ -106,16 +106,18 @@ class Matcher:
         return self._commit(matched, result)
 
     def _holds(self, condition: Term) -> bool:
-        if condition.kind != Kind.QUESTION:
+        if condition.kind != Kind.FACT:
             truth = self._drafter.build_alone(condition)
             return truth is not None and splat_bits(truth) == 1
-        values: list[Instruction] = []
-        for term in condition.operands:
-            value = self._drafter.build_among(term, condition.operands)
-            if value is None:
-                return False
-            values.append(value)
-        return answer(condition.text, values, self._editor.known, self._editor.motion.poison)
+        fact = condition.name
+        value = self._bound[condition.operands[0].slot]
+        if fact == "IsDefinedWith":
+            return self._editor.motion.poison.is_defined(value, self._bound[condition.operands[1].slot])
+        if fact == "HasClearSign":
+            return has_clear_sign(value)
+        if fact == "IsNeverNegativeZero":
+            return is_never_negative_zero(value)
+        return is_whole(value) if fact == "IsWhole" else value.type.is_scalar
 
     def _count_freed(self, matched: list[Instruction], result: Instruction) -> int:
         """How many instructions stop running. One in another block does not count: it may run far less often."""

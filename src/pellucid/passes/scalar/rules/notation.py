@@ -5,14 +5,15 @@
 `->` applies when it adds no instruction, and `=>` only when it saves one. Capitalized names are the instructions of
 `operators.py`, or the questions of `conditions.py`. `c`, `c1`, `c2` and so on match scalar or vector constants, and any
 other lowercase name matches any value. A number, `true` or `false` stands for that value in every component. `undef`
-is an undefined value, `result` the matched instruction, and `width` the bit width of its first operand. Text that
-repeats a part of the pattern means the very instruction that the part matched. Instructions on constants are folded,
-and a condition that is not a question must fold to true.
+is an undefined value, and `result` the matched instruction. Text that repeats a part of the pattern means the very
+instruction that the part matched. Instructions on constants are folded, and a condition that is not a fact must fold
+to true.
 """
 
 from __future__ import annotations
 
 from pellucid.hints import Final
+from pellucid.passes.scalar.rules.conditions import DEFINITIONS, FACTS, MEASURES
 from pellucid.passes.scalar.rules.operators import OPERATORS, Form, Operator
 
 
@@ -23,9 +24,9 @@ class Kind:
     BOUND: Final = 3  # Whatever `slot` holds by now.
     INTEGER: Final = 4
     FLOAT: Final = 5
-    WIDTH: Final = 6
+    MEASURE: Final = 6
     UNDEFINED: Final = 7
-    QUESTION: Final = 8
+    FACT: Final = 8
 
 
 _NO_OPERATOR: Final = Operator(0, 0)
@@ -34,7 +35,8 @@ _NO_OPERATOR: Final = Operator(0, 0)
 class Term:
     def __init__(self, kind: int, text: str) -> None:
         self.kind = kind
-        self.text = text
+        self.name = text
+        self.text = text  # With the operands.
         self.operator = _NO_OPERATOR
         self.operands: list[Term] = []
         self.integer = 0
@@ -62,8 +64,7 @@ class ParsedRule:
     def __init__(self, rule: Rule) -> None:
         self.needs = rule.needs
         self.steps: list[Term] = []  # The pattern's terms, parents first. A term's slot is its index here.
-        self._tokens = rule.text.replace("(", " ( ").replace(")", " ) ").replace(",", " ").split()
-        self._tokens.reverse()
+        self._tokens = _tokens_of(rule.text)
         self._slots = {"result": 0}
         self.pattern = self._read()
         self._bind(self.pattern)
@@ -77,7 +78,17 @@ class ParsedRule:
         while self._tokens:
             keyword = self._tokens.pop()
             assert keyword == ("and" if self.conditions else "if"), rule.text
+            if self._tokens[-1] in DEFINITIONS:
+                self._expand()
             self.conditions.append(self._resolve(self._read()))
+
+    def _expand(self) -> None:
+        """Puts the definition of the question that comes next in its place."""
+        while self._tokens[-1] in DEFINITIONS:
+            question = self._read()
+            arguments = dict(zip("ab", [_tokens_of(operand.text) for operand in question.operands]))
+            for token in _tokens_of(DEFINITIONS[question.name]):
+                self._tokens.extend(arguments.get(token, [token]))
 
     def _read(self) -> Term:
         tokens = self._tokens
@@ -86,13 +97,13 @@ class ParsedRule:
             return _leaf(word)
         tokens.pop()
         operator = OPERATORS.get(word)
-        term = Term(Kind.QUESTION if operator is None else Kind.OPERATION, word)
+        assert operator is not None or word in MEASURES or word in FACTS or word in DEFINITIONS, word
+        term = Term(Kind.OPERATION if operator is not None else Kind.MEASURE if word in MEASURES else Kind.FACT, word)
         while tokens[-1] != ")":
             term.operands.append(self._read())
         tokens.pop()
-        if operator is not None:
-            term.operator = operator
-            term.text = word + "(" + ",".join([operand.text for operand in term.operands]) + ")"
+        term.operator = operator or _NO_OPERATOR
+        term.text = word + "(" + ",".join([operand.text for operand in term.operands]) + ")"
         return term
 
     def _bind(self, term: Term) -> None:
@@ -120,19 +131,24 @@ class ParsedRule:
         return term
 
 
+def _tokens_of(text: str) -> list[str]:
+    """Last first."""
+    tokens = text.replace("(", " ( ").replace(")", " ) ").replace(",", " ").split()
+    tokens.reverse()
+    return tokens
+
+
 def _leaf(word: str) -> Term:
     term = Term(Kind.VARIABLE, word)
     if word == "true" or word == "false":
         term.kind = Kind.INTEGER
         term.integer = int(word == "true")
         term.is_truth = True
-    elif word == "width":
-        term.kind = Kind.WIDTH
     elif word == "undef":
         term.kind = Kind.UNDEFINED
     elif word[0] == "c" and len(word) <= 2:
         term.kind = Kind.CONSTANT
-    elif "." in word:
+    elif "." in word or word == "infinity":
         term.kind = Kind.FLOAT
         term.real = float(word)
     elif word[-1].isdigit():

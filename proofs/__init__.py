@@ -1,0 +1,1 @@
+"""Gives each algebraic rule to an SMT solver. docs/rules.md says what a proof covers."""
