@@ -12,10 +12,11 @@ __all__ = [
     "UsageError",
     "optimize",
     "optimize_files",
+    "optimize_pipeline",
 ]
 
 if TYPE_CHECKING:
-    from pellucid.api import BatchResult, optimize, optimize_files
+    from pellucid.api import BatchResult, optimize, optimize_files, optimize_pipeline
 else:
 
     def __getattr__(name):

@@ -9,10 +9,10 @@ from concurrent.futures import Executor
 from pellucid.batch.result import BatchResult
 from pellucid.batch.run import run_batch
 from pellucid.errors import UsageError
-from pellucid.hosted import run_hosted
+from pellucid.hosted import run_hosted, run_paused
 from pellucid.pipeline.flags import parse_flags
 
-__all__ = ["BatchResult", "optimize", "optimize_files"]
+__all__ = ["BatchResult", "optimize", "optimize_files", "optimize_pipeline"]
 
 Constants = Mapping[int, float] | Mapping[str, float] | Mapping[int | str, float]
 
@@ -34,6 +34,26 @@ def optimize(
     if product.report:
         print(product.report, end="", file=sys.stderr)
     return product.modules[0]
+
+
+def optimize_pipeline(
+    stages: Iterable[bytes | bytearray | memoryview],
+    passes: str | Sequence[str] = "-O",
+    *,
+    constants: Constants | None = None,
+) -> list[bytes]:
+    """Optimize the stages of one graphics pipeline together. The results are in the order of `stages`, which is free.
+
+    They fit only one another. Stages that do not fit raise a `PellucidError`, as the faults of `optimize` do.
+    """
+    from pellucid.stages.linker import link
+
+    plan = parse_flags(_flags(passes, constants))
+    modules = [memoryview(stage).tobytes() for stage in stages]
+    names = [f"<module {index}>" for index in range(len(modules))]
+    products = run_paused(lambda: link(names, modules, plan), plan, names)
+    print("".join(product.report for product in products), end="", file=sys.stderr)
+    return [product.modules[0] for product in products]
 
 
 def optimize_files(

@@ -3,6 +3,7 @@
 import gc
 import os
 import threading
+from collections.abc import Callable
 
 from pellucid.errors import InvalidModuleError, UnsupportedError
 from pellucid.pipeline.plan import Plan
@@ -26,12 +27,17 @@ class Product:
 
 def run_hosted(data: bytes, plan: Plan, name: str) -> Product:
     """`name` is what remarks call the input. The IR is freed before this returns."""
+    return run_paused(lambda: [run_for_user(data, plan)], plan, [name])[0]
+
+
+def run_paused(job: Callable[[], list[Outcome]], plan: Plan, names: list[str]) -> list[Product]:
+    """The same for a job on any number of modules."""
     with _turn:
         was_enabled = gc.isenabled()
         try:
             # The IR is full of cycles and stays alive to the end: collecting meanwhile only doubles the time.
             gc.disable()
-            return Product(run_for_user(data, plan), plan, name)
+            return [Product(outcome, plan, name) for outcome, name in zip(job(), names)]
         except (InvalidModuleError, UnsupportedError) as error:
             _release_frames(error)
             raise

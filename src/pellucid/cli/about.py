@@ -7,6 +7,7 @@ from pellucid.version import VERSION
 # Each module offers `main(arguments) -> int` and is imported only when it is asked for.
 COMMANDS = {
     "opt": ("pellucid.cli.opt", "optimize a module; the same as pellucid-opt"),
+    "pipeline": ("pellucid.cli.pipeline", "optimize the stages of one graphics pipeline together"),
     "compile": ("pellucid.cli.compile", "run dxc, glslc, glslang or slangc, and optimize in its place"),
     "serve": ("pellucid.cli.serve", "run a build with warm workers"),
     "run": ("pellucid.cli.run", "run a shader without a GPU"),

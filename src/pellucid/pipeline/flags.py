@@ -44,13 +44,17 @@ def _steps(name: str, value: str, keeps_values: bool) -> list[Step]:
     if name == "--legalize-hlsl" and keeps_values:
         return [_named_step(step, "-Og") for step in ["add-anchors", *RECIPES[name], "settle-anchors"]]
     if name in RECIPES:
-        return [_named_step(step, name) for step in RECIPES[name]]
+        return recipe_steps(RECIPES[name], name)
     if name == "--passes":
         return [_named_step(step, "") for step in value.split(",") if step]
     entry = pass_for_flag(name[2:])
     if entry is None:
         raise UsageError(f"there is no flag {name}")
     return [Step(entry, value)]
+
+
+def recipe_steps(names: list[str], level: str) -> list[Step]:
+    return [_named_step(name, level) for name in names]
 
 
 def _named_step(text: str, level: str) -> Step:

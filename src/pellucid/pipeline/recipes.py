@@ -124,6 +124,9 @@ _LEGALIZE: Final = [
     "fix-forward-references",
 ]
 
+# For a stage of a pipeline whose varyings have changed. The recipe of the user's level follows.
+AFTER_LINKING: Final = ["localize", "variables-to-values", "simplify", "all-dead-code"]
+
 RECIPES: Final = {
     "--legalize-hlsl": _LEGALIZE,
     "-O": [*_TO_VALUES, *_IMPROVE, *_FINISH],

@@ -59,43 +59,75 @@ def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], N
 def _run(
     data: bytes, plan: Plan, validator: Validator | None, observe: Callable[[Step | None, Editor], None] | None
 ) -> Outcome:
-    stage = "reading"
     try:
-        watcher = _make_watcher(plan, validator) if plan.is_watched else None
-        editor = _read(data, plan)
-        given = InputForm(editor.module)
-        for done in range(len(plan.steps) + 1):
-            step = plan.steps[done - 1] if done else None
-            if step is not None:
-                stage = f"the pass {step.entry.name}"
-                _run_step(editor, step, plan.verifies_each_step)
-            notice_interrupt()
-            if watcher is not None:
-                watcher.after_steps(done, editor)
-            if observe is not None:
-                observe(step, editor)
-            if watcher is not None:
-                watcher.times.start()
-        stage = "the portable form"
-        if any([step.entry.name not in _LEAVE_CODE for step in plan.steps]):
-            editor.options.keeps_values = any([step.level == "-Og" for step in plan.steps])
-            make_portable(editor, given)
-        respell_negative_indices(editor)
-        stage = "writing"
-        outcome = Outcome(_write(editor.module, plan), editor)
-        if watcher is not None and plan.reports_time:
-            watcher.times.stop("", "writing", editor.module)
-            outcome.time_report = watcher.times.text()
+        run = Run(data, plan, validator)
+        run.run_plan(observe)
+        outcome = run.finish()
         if validator is not None:
             validator.check_outputs(outcome.modules)
         return outcome
-    except (PellucidError, MemoryError):
-        raise
-    except Exception as error:
-        raise _own_fault(stage, f"{type(error).__name__}: {error}") from error
     finally:
         if validator is not None:
             validator.close()
+
+
+class Run:
+    """One module on its way through a plan."""
+
+    def __init__(self, data: bytes, plan: Plan, validator: Validator | None) -> None:
+        self._plan = plan
+        self._watcher = _make_watcher(plan, validator) if plan.is_watched else None
+        with OwnFaults("reading"):
+            self.editor = _read(data, plan)
+        self._given = InputForm(self.editor.module)
+        self._changes_code = False
+
+    def run_plan(self, observe: Callable[[Step | None, Editor], None] | None) -> None:
+        watcher = self._watcher
+        for done in range(len(self._plan.steps) + 1):
+            step = self._plan.steps[done - 1] if done else None
+            if step is not None:
+                self.run_steps([step])
+            if watcher is not None:
+                watcher.after_steps(done, self.editor)
+            if observe is not None:
+                observe(step, self.editor)
+            if watcher is not None:
+                watcher.times.start()
+
+    def run_steps(self, steps: list[Step]) -> None:
+        for step in steps:
+            with OwnFaults(f"the pass {step.entry.name}"):
+                _run_step(self.editor, step, self._plan.verifies_each_step)
+            self._changes_code = self._changes_code or step.entry.name not in _LEAVE_CODE
+            notice_interrupt()
+
+    def finish(self) -> Outcome:
+        with OwnFaults("the portable form"):
+            if self._changes_code:
+                self.editor.options.keeps_values = any([step.level == "-Og" for step in self._plan.steps])
+                make_portable(self.editor, self._given)
+            respell_negative_indices(self.editor)
+        with OwnFaults("writing"):
+            outcome = Outcome(_write(self.editor.module, self._plan), self.editor)
+        if self._watcher is not None and self._plan.reports_time:
+            self._watcher.times.stop("", "writing", self.editor.module)
+            outcome.time_report = self._watcher.times.text()
+        return outcome
+
+
+class OwnFaults:
+    """Turns a failure of our own, inside a `with`, into a report that names the stage."""
+
+    def __init__(self, stage: str) -> None:
+        self._stage = stage
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, (PellucidError, MemoryError)):
+            raise _own_fault(self._stage, f"{type(error).__name__}: {error}") from error
 
 
 def _make_watcher(plan: Plan, validator: Validator | None) -> Watcher:

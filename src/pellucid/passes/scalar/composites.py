@@ -5,7 +5,7 @@ from __future__ import annotations
 from pellucid.analysis.folding import constant_of_members
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
-from pellucid.ir.nodes import Instruction, Pseudo
+from pellucid.ir.nodes import Instruction, Pseudo, Type
 from pellucid.passes.scalar.lanes import is_shuffle_of_known_lanes, rebuild_vector
 from pellucid.spirv.kinds import has_fixed_members, works_lane_by_lane
 from pellucid.spirv.layout import instruction_class
@@ -54,13 +54,7 @@ def _extract(editor: Editor, extract: Instruction) -> Instruction | None:
         return _compute_one_lane(editor, extract) if source.use_count == 1 and source.type.is_vector else None
     module = editor.module
     path = [index.number for index in extract.operands[1:]]
-    for _ in range(_LONGEST_CHAIN):
-        if not path:
-            break
-        inner = _look_inside(editor, extract, source, path)
-        if inner is None:
-            break
-        source = inner
+    source = origin_of_member(editor, source, path, extract.type, False)
     if not path:
         return source if source.type is extract.type else None
     if source is extract.operands[0]:
@@ -69,7 +63,23 @@ def _extract(editor: Editor, extract: Instruction) -> Instruction | None:
     return extract
 
 
-def _look_inside(editor: Editor, extract: Instruction, source: Instruction, path: list[int]) -> Instruction | None:
+def origin_of_member(
+    editor: Editor, source: Instruction, path: list[int], member_type: Type, is_thorough: bool = True
+) -> Instruction:
+    """The earliest value that holds the member of `source` at `path`. Changes `path` to lead there in that value.
+
+    Unless it `is_thorough`, it stops at a value that is the member itself.
+    """
+    for _ in range(_LONGEST_CHAIN):
+        is_inside = len(path) > 0 or (is_thorough and source.opcode == Op.COMPOSITE_EXTRACT)
+        inner = _look_inside(editor, member_type, source, path) if is_inside else None
+        if inner is None:
+            break
+        source = inner
+    return source
+
+
+def _look_inside(editor: Editor, member_type: Type, source: Instruction, path: list[int]) -> Instruction | None:
     """Where the member at `path` comes from. Changes `path` to match."""
     opcode = source.opcode
     operands = source.operands
@@ -101,11 +111,11 @@ def _look_inside(editor: Editor, extract: Instruction, source: Instruction, path
         first_count = operands[0].type.count
         if lane >= first_count + operands[1].type.count:
             path.pop(0)
-            return editor.module.undefined(extract.type)
+            return editor.module.undefined(member_type)
         path[0] = lane if lane < first_count else lane - first_count
         return operands[0 if lane < first_count else 1]
     if opcode == Op.COPY_LOGICAL:
-        return None if extract.type.is_aggregate else operands[0]
+        return None if member_type.is_aggregate else operands[0]
     member = editor.module.constant_member(source, path[0])
     if member is not None:
         path.pop(0)

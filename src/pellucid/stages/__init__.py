@@ -1,0 +1,1 @@
+"""Optimizes the stages of one graphics pipeline together."""
