@@ -156,7 +156,8 @@ def test_all_five_stages_in_any_order():
         stage(
             ".tesc",
             f"layout(vertices = 3) out; {inputs} {outputs.replace('#', '[]')} layout(location = 2) patch out float k;",
-            "x[gl_InvocationID] = a[gl_InvocationID]; y[gl_InvocationID] = b[gl_InvocationID]; k = 0.5; gl_TessLevelOuter[0] = 1.0;",
+            "x[gl_InvocationID] = a[gl_InvocationID]; y[gl_InvocationID] = b[gl_InvocationID];"
+            "k = 0.5; gl_TessLevelOuter[0] = 1.0;",
         ),
         stage(
             ".tese",
@@ -177,7 +178,8 @@ def test_all_five_stages_in_any_order():
 
 
 def test_mesh_outputs_keep_their_rate():
-    declarations = "layout(location = 0) @ vec4 a#; layout(location = 1) @ vec4 b#; layout(location = 2) perprimitiveEXT @ vec4 c#;"
+    declarations = "layout(location = 0) @ vec4 a#; layout(location = 1) @ vec4 b#;"
+    declarations += "layout(location = 2) perprimitiveEXT @ vec4 c#;"
     mesh = stage(
         ".mesh",
         f"{MESH}layout(triangles, max_vertices = 3, max_primitives = 1) out;"

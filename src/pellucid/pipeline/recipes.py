@@ -41,7 +41,6 @@ GROUPS: Final = {
         "Unwraps one-trip constructs, converts short ifs, and joins and skips blocks.",
         ["fold-branches", "join-blocks",
          ["unwrap-one-trip", "join-blocks", "merge-arms", "short-ifs", "thread-flags", "skip-blocks"]], rounds=3,
-        # Skipping may leave a branch with equal targets, which SPIR-V 1.6 forbids.
         afterwards=["fold-branches", "join-blocks"],
     ),
     # Unrolling makes indices constant, which frees arrays, whose values may fix the bounds of more loops.

@@ -7,6 +7,7 @@ from pellucid.editing.blocks import bypass, join_successor
 from pellucid.editing.edges import clear_merge
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function
+from pellucid.passes.control.branches import fold_branches
 from pellucid.spirv.opcodes import Op
 
 
@@ -60,6 +61,9 @@ def skip_empty_blocks(editor: Editor, function: Function) -> None:
     for block in blocks:
         if not block.erased and block.reachable and _is_plain_break(block):
             clear_merge(editor, block)
+    # SPIR-V 1.6 and maximal reconvergence forbid a branch with equal targets.
+    if any([len(block.successors) == 2 and block.successors[0] is block.successors[1] for block in blocks]):
+        fold_branches(editor, function)
 
 
 def _can_skip(block: Block) -> bool:
