@@ -12,16 +12,6 @@ from pellucid.passes.memory.repair import restore_dominance
 from pellucid.spirv.opcodes import Op
 
 
-def drop_default_cases(editor: Editor, function: Function) -> None:
-    """Removes each case that leads where the default does. naga lets it fall into the next case."""
-    for block in blocks_in_order(function):
-        targets = block.successors
-        if block.terminator.opcode == Op.SWITCH and targets[0] in targets[1:]:
-            kept = [at for at in range(len(targets)) if at == 0 or targets[at] is not targets[0]]
-            operands = [block.terminator.operands[at] for at in kept]
-            terminate(editor, block, Op.SWITCH, operands, [targets[at] for at in kept])
-
-
 def close_inner_forks(editor: Editor, function: Function) -> None:
     """Where only one arm of an `if` reaches its end, makes that arm get there over a single edge.
 

@@ -12,10 +12,11 @@ from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.passes.memory.locals import locals_of
 from pellucid.portable.aggregates import branch_for_selects, split_block_loads
-from pellucid.portable.branches import close_inner_forks, double_breaks, drop_default_cases, split_double_breaks
+from pellucid.portable.branches import close_inner_forks, double_breaks, split_double_breaks
 from pellucid.portable.operations import Operations
 from pellucid.portable.phi_order import order_phis
 from pellucid.portable.scopes import keep_handles_in_scope
+from pellucid.portable.workgroup_size import read_size_from_built_in
 from pellucid.spirv.enums import Capability
 
 
@@ -40,13 +41,13 @@ def make_portable(editor: Editor, given: InputForm) -> None:
         from pellucid.passes.legalization.choices import resolve_choices
 
         resolve_choices(editor)
+    read_size_from_built_in(editor)
     for function in module.bodies():
         if is_shader:
             code = instructions_of(function)
             Operations(editor, function).respell(code)
             split_block_loads(editor, code)
             branch_for_selects(editor, function, code)
-            drop_default_cases(editor, function)
             if not keeps_double_breaks:
                 split_double_breaks(editor, function)
             close_inner_forks(editor, function)

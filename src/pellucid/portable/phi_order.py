@@ -29,7 +29,7 @@ def order_phis(editor: Editor, function: Function) -> None:
 
 
 def _order(editor: Editor, block: Block, phis: list[Instruction]) -> None:
-    reads = {phi: _phis_read(phi, editor.options.keeps_values) for phi in phis}
+    reads = {phi: _phis_read(phi) for phi in phis}
     readers: dict[Instruction, list[Instruction]] = {phi: [] for phi in phis}
     for phi in phis:
         for read in reads[phi]:
@@ -55,7 +55,7 @@ def _order(editor: Editor, block: Block, phis: list[Instruction]) -> None:
         _fix_values(editor, block, list(dict.fromkeys(fixed)))
 
 
-def _phis_read(phi: Instruction, has_idle_uses: bool) -> list[Instruction]:
+def _phis_read(phi: Instruction) -> list[Instruction]:
     """The other phis of its block that it takes as they are, or that index the memory which its expression reads."""
     header = phi.parent
     found: dict[Instruction, None] = {}
@@ -69,14 +69,16 @@ def _phis_read(phi: Instruction, has_idle_uses: bool) -> list[Instruction]:
         if value.opcode == Op.PHI:
             if is_overlooked and value.block is header and value is not phi:
                 found[value] = None
-        elif has_idle_uses or _is_written_inline(value):
+        elif _is_written_inline(value):
             work.extend([(operand, is_overlooked or value.type.is_pointer) for operand in value.operands])
     return list(found)
 
 
 def _is_written_inline(value: Instruction) -> bool:
+    if value.opcode in _REPEATED or not value.type.width:
+        return True
     users = value.users()
-    return value.opcode in _REPEATED or not value.type.width or all([user is users[0] for user in users])
+    return len(users) <= len(users[0].operands) and all([user is users[0] for user in users])
 
 
 def _fix_values(editor: Editor, block: Block, phis: list[Instruction]) -> None:

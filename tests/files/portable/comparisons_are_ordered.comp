@@ -9,6 +9,5 @@ layout(binding = 0) readonly buffer In { uint src[]; };
 layout(binding = 1) buffer Out { uint dst[]; };
 void main() {
     uint at = gl_LocalInvocationIndex;
-    bvec2 less = lessThan(uintBitsToFloat(uvec2(src[at], src[at + 1u])), vec2(1.0));
-    dst[at] = uint(all(not(less)));
+    dst[at] = uint(!(uintBitsToFloat(src[at]) <= 1.0));
 }

@@ -1,4 +1,4 @@
-// RUN: --legalize-hlsl
+// RUN: --merge-blocks
 // RUN: --legalize-hlsl -Og
 // ENV: vulkan1.1
 // COMPILE: dxc -T vs_6_0
