@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of
-from pellucid.analysis.merging import is_holder
+from pellucid.analysis.merging import can_merge, is_holder
+from pellucid.analysis.origins import Origins
 from pellucid.analysis.resources import holds_handle, is_bound
 from pellucid.debuginfo.naming import variable_names
 from pellucid.editing.editor import Editor
@@ -35,7 +36,8 @@ class Refusals:
         module = self.editor.module
         allows_offsets = self.editor.options.allows_variable_offsets
         for user in instructions_of(self.function):
-            if user.opcode == Op.LOAD and is_holder(module, user.operands[0].type):
+            is_chosen = user.opcode == Op.SELECT and not can_merge(module, user.type)
+            if is_chosen or (user.opcode == Op.LOAD and is_holder(module, user.operands[0].type)):
                 self._refuse(user, "{} cannot be traced to the resources that it holds", "Use the globals directly.")
             if interpolates_value(user):
                 self._refuse(user, "{} is interpolated, but is no input", "Interpolate first, and compute afterwards.")
@@ -47,11 +49,8 @@ class Refusals:
                     self._refuse(user, "{} is used, but no resource is assigned to it", "Assign one before this line.")
 
     def _refuse(self, user: Instruction, cause: str, advice: str) -> None:
-        variable = user
-        while variable.operands and variable.opcode != Op.VARIABLE and variable.opcode != Op.PHI:
-            variable = variable.operands[0]
-        if not is_bound(variable):
-            variable = self.read.get(user, variable)
+        bound = [variable for variable in Origins(user.operands[0], False).variables if is_bound(variable)]
+        variable = bound[0] if bound else self.read.get(user, user)
         name = self.source_names.get(variable) or variable.name
         place = f'in function "{self.function.name}"' if self.function.name else f"in function %{self.function.id}"
         raise UnsupportedError(

@@ -43,7 +43,7 @@ def branch_on_selects(editor: Editor, function: Function) -> bool:
             continue
         results: list[Instruction] = []
         by_quads = condition in divergent and _needs_its_quad(editor, user, links)
-        for truth in (True, False) if by_quads else ():
+        for truth in [True, False] if by_quads else []:
             results.append(_run_in_quads(editor, user, links, condition, truth, wanted_by))
             work.append(results[-1].operands[0])
         arms = open_branch(editor, user, [condition])
