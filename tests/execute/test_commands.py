@@ -205,7 +205,7 @@ def test_check_without_debug_info_judges_the_results(call: Call) -> None:
 
 def test_check_says_when_it_cannot_judge(call: Call) -> None:
     assert call("check missing.spv")[0] == call("check in.spv --no-such-flag")[0] == 2
-    assert call("check in.spv -O --against in.spv")[0] == 2
+    assert call("check in.spv --switch-descriptorset=0:1 --against in.spv")[0] == 2
     write(SCALE.replace("    dst[id] =", "    bool unset; if (unset) dst[id] ="))
     status, said = call("check in.spv")
     assert status == 2

@@ -9,6 +9,8 @@ from generated.glsl import generate_glsl
 from generated.gpu import generate_gpu
 from generated.gpu_values import SUBGROUP_SIZE
 from pellucid.execute.inputs import Inputs
+from pellucid.execute.intents import Intent, intent_of
+from pellucid.pipeline.flags import parse_flags
 from pellucid.pipeline.table import pass_groups
 from pellucid.spirv import assembler
 from support.debugify import debugify
@@ -55,6 +57,9 @@ class Case:
             return [Inputs(seed, step_limit=MOST_STEPS) for seed in (1, 2)]
         # These two seeds give the edge cases that fail a guard, and the small numbers that pass it.
         return [Inputs(seed, subgroup_size=SUBGROUP_SIZE, step_limit=MOST_STEPS) for seed in (2, 3)]
+
+    def intent(self, module: bytes) -> Intent:
+        return intent_of(parse_flags([flag for flag in self.flags if flag != AFRESH]), module)
 
     def compile(self) -> bytes:
         """A GPU program takes less time to judge than a process takes to start, so it is not validated here."""

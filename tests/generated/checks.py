@@ -37,7 +37,7 @@ def find_fault(case: Case, wanted: str = "") -> Finding | None:
 
 
 def _judge(case: Case, original: bytes, wanted: str) -> Finding | None:
-    judge = Judge(original, case.inputs(), followed=2)
+    judge = Judge(original, case.inputs(), followed=2, intent=case.intent(original))
 
     def optimize(module: bytes) -> bytes:
         return case.optimize(module, "--verify-each")

@@ -13,7 +13,9 @@ from pellucid.debuginfo.levels import strip_debug_set
 from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug
 from pellucid.execute.comparison import Judge
 from pellucid.execute.inputs import Inputs
+from pellucid.execute.intents import intent_of
 from pellucid.execute.same_code import code_difference
+from pellucid.pipeline.flags import parse_flags
 from pellucid.spirv import layout
 from pellucid.spirv.enums import Capability, StorageClass
 from pellucid.spirv.kinds import is_scalar_type
@@ -36,10 +38,8 @@ NARROW = {
 STEP_LIMIT = 60_000
 # These are meant to change what a shader computes, or where it finds its inputs.
 CHANGES_RESULTS = (
-    "--convert-relaxed-to-half", "--convert-to-sampled-image", "--descriptor-", "--eliminate-dead-output-stores",
-    "--fast-math", "--relax-float-ops", "--replace-invalid-opcode", "--resolve-binding-conflicts",
-    "--set-spec-const-default-value", "--specialize", "--struct-packing", "--switch-descriptorset",
-    "--upgrade-memory-model", "--passes=place-interlocks",
+    "--convert-relaxed-to-half", "--eliminate-dead-output-stores", "--fast-math", "--replace-invalid-opcode",
+    "--resolve-binding-conflicts", "--struct-packing", "--switch-descriptorset",
 )  # fmt: skip
 
 
@@ -212,5 +212,8 @@ class SyntheticCheck:
                 return str(difference)
         if not self.is_valid or any(word.startswith(CHANGES_RESULTS) for word in words):
             return ""
-        self.judge = self.judge or Judge(self.input, [Inputs(step_limit=STEP_LIMIT)], followed=2)
+        intent = intent_of(parse_flags(words), self.input)
+        if self.judge is None or self.judge.intent != intent:
+            inputs = Inputs(step_limit=STEP_LIMIT, survives_overruns=not intent.clamps_indices)
+            self.judge = Judge(self.input, [inputs], followed=2, intent=intent)
         return "\n".join(map(str, self.judge.judge(output).faults[:5]))

@@ -16,7 +16,9 @@ from filecheck.parser import Parser
 
 from pellucid.errors import PellucidError
 from pellucid.execute.comparison import compare
+from pellucid.execute.intents import intent_of
 from pellucid.execute.same_code import compare_code
+from pellucid.pipeline.flags import parse_flags
 from support.debugify import SyntheticCheck
 from support.lavapipe import assert_same_results
 from support.tools import ToolError, compile_file, disassemble, validate, with_source_names
@@ -36,7 +38,7 @@ def _optimize_with(optimize: Optimizer, flags: str, module: bytes) -> bytes:
 
 
 def assert_promises_kept(module: bytes, output: bytes, optimize: Optimizer, flags: str) -> None:
-    verdict = compare(module, output)
+    verdict = compare(module, output, intent=intent_of(parse_flags(shlex.split(flags)), module))
     assert not verdict.unjudged
     assert [str(fault) for fault in verdict.faults] == []
     if "-Og" not in flags.split():  # It asks for code that keeps values.

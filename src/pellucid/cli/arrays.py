@@ -1,13 +1,14 @@
-"""Buffers, images and stage outputs as files: raw bytes, or NumPy's `.npy`."""
+"""Buffers, images and stage outputs as files: raw bytes, or NumPy's `.npy` and `.npz`."""
 
 import io
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pellucid.cli.files import read_input, write_output
 from pellucid.errors import UsageError
-from pellucid.execute.buffers import Buffer, byte_size
+from pellucid.execute.buffers import Buffer, Layout, byte_size
 from pellucid.execute.textures import CUBE_FACES, Image, ImageShape
 from pellucid.execute.undefined import likely
 from pellucid.ir.nodes import Type
@@ -16,16 +17,51 @@ from pellucid.spirv.enums import Dim
 Array = NDArray[np.generic]
 
 
-def read_buffer(path: str) -> bytes:
-    if not path.endswith(".npy"):
-        return read_input(path)
-    array = _load(path)
-    return array.astype(array.dtype.newbyteorder("<")).tobytes()
+_NUMPY_MARKS = (np.lib.format.MAGIC_PREFIX, b"PK\x03\x04")
+_NUMPY_SUFFIXES = (".npy", ".npz")
+
+
+def read_buffer(path: str, name: str, layouts: list[Layout]) -> bytes:
+    """`layouts` are those of the blocks that the shader declares at the binding."""
+    data = read_input(path)
+    if data.startswith(_NUMPY_MARKS) or path.lower().endswith(_NUMPY_SUFFIXES):
+        data = _in_layout(_load(path, data), path, name, layouts)
+    if len(data) < (least := min(layout.least_size for layout in layouts)):
+        raise UsageError(f"{path} gives {len(data):,} bytes, but {name} needs at least {least:,}")
+    return data
+
+
+def _in_layout(array: Array, path: str, name: str, layouts: list[Layout]) -> bytes:
+    """Records, bytes and words are the buffer's very bytes. Other numbers are converted, if it holds only one type."""
+    given = array.dtype.newbyteorder("<")
+    held = {_data_type(scalar) for layout in layouts for _, scalar in layout.fixed + layout.element}
+    if given.kind == "V" or given == np.uint8 or given in held or not held:
+        return array.astype(given).tobytes()
+    if given.kind in "iu" and all(each.itemsize == given.itemsize for each in held):
+        if len(held) > 1 or given.kind == "u" or all(each.kind in "iu" for each in held):
+            return array.astype(given).tobytes()
+    mismatch = f"{path} holds {array.dtype.name}, but {name} holds {' and '.join(sorted(each.name for each in held))}"
+    if len(held) > 1 or given.kind not in "biuf":
+        raise UsageError(mismatch, advice="Save a structured array with the buffer's layout, or its raw bytes.")
+    (wanted,) = held
+    if given == np.float32 and wanted.kind == "u" and wanted.itemsize == 4:
+        raise UsageError(mismatch, advice="Save `array.view('uint32')` for its bits, or `array.astype('uint32')`.")
+    return _converted(array, wanted, mismatch).tobytes()
+
+
+def _converted(array: Any, wanted: np.dtype[Any], mismatch: str) -> Array:
+    """Floats may be rounded, but no number may overflow or lose its fraction."""
+    with np.errstate(all="ignore"):
+        converted: Any = array.astype(wanted)
+        is_lost = np.isfinite(converted) != np.isfinite(array) if wanted.kind == "f" else converted != array
+    if is_lost.any():
+        raise UsageError(f"{mismatch}, which has no room for {array[is_lost].flat[0]}")
+    return np.asarray(converted)
 
 
 def read_image(path: str, shape: ImageShape) -> Image:
     """The axes are the layers if the image has them, then depth, height and width as it has them, then components."""
-    array = _load(path)
+    array = _load(path, read_input(path))
     rank = shape.axes + shape.has_layers
     if array.ndim == rank:
         array = array[..., np.newaxis]
@@ -34,14 +70,21 @@ def read_image(path: str, shape: ImageShape) -> Image:
         axes = ["layers"] * shape.has_layers + ["depth", "height", "width"][-shape.axes :] + ["components"]
         advice = f"It needs numbers in the shape ({', '.join(axes)}), with at most 4 components and one sample."
         raise UsageError(f"{path} has the shape {array.shape}, which does not fit the image", advice=advice)
-    texels = np.zeros((*array.shape[:-1], 4), np.float32 if shape.scalar.is_float else np.uint32)
+    wanted = np.dtype(f"{_kind(shape.scalar)}{shape.width // 8}")
+    texels = np.zeros((*array.shape[:-1], 4), wanted)
     texels[..., 3] = 1
-    texels[..., : array.shape[-1]] = (
-        array.astype(np.float32) / 255 if shape.scalar.is_float and array.dtype == np.uint8 else array
+    if shape.scalar.is_float and array.dtype == np.uint8:
+        array = array.astype(np.float32) / 255
+    texels[..., : array.shape[-1]] = _converted(
+        array, wanted, f"{path} holds {array.dtype.name}, but the image holds {wanted.name}"
     )
     size = list(reversed(array.shape[shape.has_layers : -1]))
     return Image(
-        shape, size, array.shape[0] if shape.has_layers else 1, 1, [texels.view(np.uint32).reshape(-1, 4).tolist()]
+        shape,
+        size,
+        array.shape[0] if shape.has_layers else 1,
+        1,
+        [texels.view(f"u{wanted.itemsize}").reshape(-1, 4).tolist()],
     )
 
 
@@ -54,7 +97,8 @@ def buffer_array(buffer: Buffer) -> Array:
 
 def image_array(image: Image) -> Array:
     shape = [image.samples] * image.shape.is_multisampled + [image.layers] * image.shape.has_layers + image.size[::-1]
-    return np.array(likely(image.levels[0]), "<u4").view(f"<{_kind(image.shape.scalar)}4").reshape(*shape, 4)
+    size = image.shape.width // 8
+    return np.array(likely(image.levels[0]), f"<u{size}").view(f"<{_kind(image.shape.scalar)}{size}").reshape(*shape, 4)
 
 
 def scalar_array(rows: list[list[int]], scalar: Type) -> Array:
@@ -62,20 +106,29 @@ def scalar_array(rows: list[list[int]], scalar: Type) -> Array:
 
 
 def write_array(path: str, array: Array) -> None:
-    if path.endswith(".npy"):
+    if path.lower().endswith(_NUMPY_SUFFIXES):
         file = io.BytesIO()
-        np.save(file, array)
+        (np.save if path.lower().endswith(".npy") else np.savez)(file, array)
         write_output(path, file.getvalue())
     else:
         write_output(path, array.tobytes())
 
 
-def _load(path: str) -> Array:
-    file = io.BytesIO(read_input(path))
+def _load(path: str, data: bytes) -> Array:
+    if not data.startswith(_NUMPY_MARKS):
+        raise UsageError(f"{path} is not a .npy file of plain numbers: it lacks NumPy's header")
     try:
-        return np.lib.format.read_array(file, allow_pickle=False)
+        loaded = np.load(io.BytesIO(data), allow_pickle=False)
+        arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
     except Exception as error:  # NumPy reads the header as Python source, so a damaged one can raise anything.
         raise UsageError(f"{path} is not a .npy file of plain numbers: {error}") from None
+    found = list(arrays.values())
+    if len(found) != 1 or not isinstance(found[0], np.ndarray):
+        raise UsageError(
+            f"{path} is an archive of {', '.join(arrays) or 'nothing'}, not of one array",
+            advice="Save one with `numpy.save`.",
+        )
+    return found[0]
 
 
 def _kind(scalar: Type) -> str:

@@ -3,20 +3,24 @@
 import argparse
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import groupby
 from typing import Any
 
 from pellucid.cli.files import display_name, print_lines, print_output, report_error
 from pellucid.cli.inputs import read_module_input
 from pellucid.cli.opt import only_input
-from pellucid.cli.run_options import add_run_options, make_inputs, positive
+from pellucid.cli.run_options import add_run_options, make_inputs, positive, read_program
 from pellucid.cli.shell import path_as_word, shell_command
 from pellucid.errors import PellucidError, UsageError
 from pellucid.execute.comparison import DEFAULT_FOLLOWED, DEFAULT_SEEDS, Judge
 from pellucid.execute.inputs import Inputs
-from pellucid.execute.program import CannotRunError, Program
-from pellucid.execute.promises import Culprit, Findings, check_against, check_promises
-from pellucid.execute.verdict import MODELS, Fault, Share
+from pellucid.execute.intents import Intent
+from pellucid.execute.locations import SourceLine
+from pellucid.execute.presentation import counted
+from pellucid.execute.program import CannotRunError, read_located
+from pellucid.execute.promises import Checker, Culprit, Findings
+from pellucid.execute.verdict import MODELS, Fault, Share, Verdict
 from pellucid.pipeline.arguments import split_arguments
 from pellucid.pipeline.flags import parse_flags
 
@@ -24,6 +28,7 @@ HOLDS, FAULT, CANNOT_JUDGE = range(3)
 STATUS_NAMES = ["holds", "fault", "could not judge"]
 PROMISES = {1: "same results", 2: "debug info never changes the code", 3: "the debugger never lies"}
 FAULTS_SHOWN = 5  # Of each kind.
+LINES_SHOWN = 20
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -35,9 +40,19 @@ def make_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--against", metavar="OPTIMIZED", help="judge this output of any optimizer; --fast-math allows it to round")
+    add(
+        "--against",
+        metavar="OPTIMIZED",
+        help="judge this output of any optimizer; flags say what it was meant to do, such as --fast-math",
+    )
     add("--json", action="store_true", help="print the findings as JSON")
     add("--all", action="store_true", help=f"print every fault, not only {FAULTS_SHOWN} of each kind")
+    add_judge_options(parser)
+    return parser
+
+
+def add_judge_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     seeds = parser.add_mutually_exclusive_group().add_argument
     seeds(
         "--seeds",
@@ -54,8 +69,12 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="how many a debugger follows for each seed (default: %(default)s)",
     )
+    add(
+        "--no-steering",
+        action="store_true",
+        help="try only the seeds themselves, with default constants; it is quicker",
+    )
     add_run_options(parser)
-    return parser
 
 
 def main(arguments: list[str]) -> int:
@@ -68,13 +87,12 @@ def main(arguments: list[str]) -> int:
             raise UsageError("there is no module to check", advice="Name one, as in `pellucid check shader.spv -O`.")
         source, plan = only_input(given), parse_flags(given.flags)
         blamed = source
-        judge = make_judge(read_module_input(source, plan.options.target_environment), options)
+        checker = make_checker(read_module_input(source, plan.options.target_environment), options)
         if options.against:
             blamed = options.against
-            findings = check_against(judge, read_module_input(options.against), given.flags)
+            findings = checker.check_against(read_module_input(options.against), given.flags)
         else:
-            names_steps = parse_flags([flag for flag in given.flags if not flag.startswith("--stop-after")]).steps
-            findings = check_promises(judge, given.flags if names_steps else ["-O", *given.flags])
+            findings = checker.check(with_default_level(given.flags))
     except (PellucidError, MemoryError) as raised:
         # Running out of memory must not end with the status of a fault.
         error = raised if isinstance(raised, PellucidError) else PellucidError("out of memory")
@@ -82,7 +100,7 @@ def main(arguments: list[str]) -> int:
         if options.json:
             print_output(json.dumps({"status": STATUS_NAMES[CANNOT_JUDGE], "error": error.cause}) + "\n")
         return CANNOT_JUDGE
-    report = Report(source, options, judge, findings)
+    report = Report(source, options, checker.original, findings)
     if options.json:
         print_output(json.dumps(report.as_json(), indent=2) + "\n")
     else:
@@ -90,25 +108,37 @@ def main(arguments: list[str]) -> int:
     return report.status
 
 
-def make_judge(data: bytes, options: argparse.Namespace) -> Judge:
+def with_default_level(flags: list[str]) -> list[str]:
+    return (
+        flags if parse_flags([flag for flag in flags if not flag.startswith("--stop-after")]).steps else ["-O", *flags]
+    )
+
+
+def make_checker(data: bytes, options: argparse.Namespace) -> Checker:
     seeds = list(range(1, options.seeds + 1)) if options.seed is None else [options.seed]
     try:
-        inputs = make_inputs(options, Program(data, options.entry, dict(options.spec)), seeds)
+        given = make_inputs(options, read_program(data, options), seeds[0])
     except CannotRunError:
-        inputs = [Inputs(seed) for seed in seeds]  # The judge will say why, and promise 2 needs no run.
-    return Judge(data, inputs, options.entry, dict(options.spec), options.invocations)
+        given = Inputs()  # The judge will say why, and promise 2 needs no run.
+
+    def make_judge(intent: Intent) -> Judge:
+        # Where indices are clamped, what lies past the end of a buffer is meant to change.
+        is_open = not intent.clamps_indices
+        common = replace(given, varies_state=True, is_boundless=is_open, survives_overruns=is_open)
+        inputs = [replace(common, seed=seed) for seed in seeds]
+        return Judge(data, inputs, options.entry, options.invocations, intent, explores=not options.no_steering)
+
+    return Checker(data, make_judge)
 
 
 class Report:
-    def __init__(self, source: str, options: argparse.Namespace, judge: Judge, findings: Findings) -> None:
+    def __init__(self, source: str, options: argparse.Namespace, original: bytes, findings: Findings) -> None:
         self.source = source
         self.options = options
-        self.locations = judge.program.locations if judge.program else None
+        self.locations = read_located(original)[1]
         self.findings = findings
         self.verdict = verdict = findings.verdict
-        self.status = (
-            FAULT if verdict.faults else HOLDS if verdict.judged_seeds and not findings.doubts else CANNOT_JUDGE
-        )
+        self.status = FAULT if verdict.faults else CANNOT_JUDGE if verdict.gaps or findings.doubts else HOLDS
 
     def state_of(self, promise: int) -> tuple[str, str]:
         """A word for how the promise fared, and the evidence."""
@@ -120,46 +150,54 @@ class Report:
         if not verdict.judged_seeds:
             return "not judged", "no seed could be run"
         if any(fault.promise == promise for fault in findings.doubts):
-            return "not judged", "fast math may explain the differences"
+            return "not judged", f"{findings.doubted_cause} may explain the differences"
         if promise == 1:
-            return (
-                "holds",
-                f"{counted(verdict.compared_scalars, 'value')} on {counted(len(verdict.judged_seeds), 'seed')}",
-            )
+            runs = counted(len(verdict.judged_seeds), "seed")
+            runs += f" and {counted(verdict.steered_runs, 'steered run')}" * bool(verdict.steered_runs)
+            evidence = f"{counted(verdict.compared_scalars, 'value')} on {runs}"
+            return ("not judged", f"no fault in {evidence}") if verdict.gaps else ("holds", evidence)
         if not verdict.followed_invocations:
-            has_lines = self.locations and self.locations.has_lines
+            has_lines = self.locations.has_lines
             return "not tested", "the invocations run too long to follow" if has_lines else "the module has no lines"
         return "holds", counted(verdict.followed_invocations, "invocation")
 
     def command_for(self, culprit: Culprit) -> str:
         options, words = self.options, ["pellucid", "check", path_as_word(self.source), *culprit.flags]
-        if culprit.fault.seed is not None:
-            words.append(f"--seed={culprit.fault.seed}")
+        # Steering goes another way without the other seeds.
+        is_one_seed = culprit.fault.seed is not None and not culprit.fault.inputs
+        words += [f"--seed={culprit.fault.seed}"] * is_one_seed
         defaults = vars(make_parser().parse_args([]))
         for name, value in vars(options).items():
-            if value != defaults[name] and name not in ("json", "all", "seed", "seeds"):
+            if value != defaults[name] and name not in ("json", "all", *["seed", "seeds"] * is_one_seed):
                 for each in value if isinstance(value, list) else [value]:
                     text = ("," if name == "groups" else "=").join(map(str, each)) if isinstance(each, tuple) else each
-                    words.append(f"--{name.replace('_', '-')}={text}")
+                    words.append(f"--{name.replace('_', '-')}" + f"={text}" * (value is not True))
         return shell_command(words)
 
     def as_text(self) -> Iterator[str]:
         verdict = self.verdict
         for title, faults in (
             ("", verdict.faults),
-            ("These differences may come from fast math:", self.findings.doubts),
+            (f"These differences may come from {self.findings.doubted_cause}:", self.findings.doubts),
         ):
             if title and faults:
                 yield title
             for kind in dict.fromkeys(fault.kind for fault in faults):
                 yield from self.describe_kind([fault for fault in faults if fault.kind == kind])
-        for reason in dict.fromkeys(verdict.unjudged.values()):
-            seeds = [str(seed) for seed, own in verdict.unjudged.items() if own == reason]
-            yield f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(seeds)} not judged: {reason}"
+        for state, reasons in (("not judged", verdict.unjudged), ("judged in part", verdict.excused)):
+            for reason in dict.fromkeys(reasons.values()):
+                seeds = [str(seed) for seed, own in sorted(reasons.items()) if own == reason]
+                yield f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(seeds)} {state}: {reason}"
+        yield from (f"not judged: {gap}" for gap in dict.fromkeys(verdict.gaps) if not verdict.faults)
         yield f"{display_name(self.source)}: {STATUS_NAMES[self.status]}"
         for promise, name in PROMISES.items():
             state, evidence = self.state_of(promise)
             yield f"  {name:<35}{state}{evidence and f' ({evidence})'}"
+        if verdict.blocks.percent is not None:
+            blocks = f"{len(verdict.blocks.found & verdict.blocks.wanted):,} of {len(verdict.blocks.wanted):,}"
+            yield f"  {'blocks reached':<35}{int(verdict.blocks.percent)}% ({blocks})"
+        if missed := unreached_lines(verdict):
+            yield f"  {'lines that never ran':<35}{lines_text(missed, None if self.options.all else LINES_SHOWN)}"
         for name, shares in (("variables shown", verdict.variables), ("lines reached", verdict.lines)):
             if shares[MODELS[0]].percent is not None:
                 yield f"  {name:<35}" + ", ".join(f"{shares[model].percent or 0:.0f}% {model}" for model in MODELS)
@@ -168,7 +206,7 @@ class Report:
         shown = faults if self.options.all else faults[:FAULTS_SHOWN]
         for fault in shown:
             yield str(fault)
-            if fault.line and self.locations and (text := self.locations.text_of(fault.line)):
+            if fault.line and (text := self.locations.text_of(fault.line)):
                 yield f"  {fault.line.number} | {text}"
         if len(shown) < len(faults):
             yield f"and {len(faults) - len(shown)} more, which --all prints"
@@ -198,6 +236,11 @@ class Report:
             ],
             "judged_seeds": verdict.judged_seeds,
             "unjudged_seeds": verdict.unjudged,
+            "partly_judged_seeds": verdict.excused,
+            "gaps": list(dict.fromkeys(verdict.gaps)),
+            "steered_runs": verdict.steered_runs,
+            "percent_blocks_reached": round(verdict.blocks.percent or 0.0, 1),
+            "unreached_lines": [{"file": file, "line": number} for file, number in unreached_lines(verdict)],
             "compared_values": verdict.compared_scalars,
             "followed_invocations": verdict.followed_invocations,
             "percent_variables_shown": shares_as_json(verdict.variables),
@@ -205,8 +248,16 @@ class Report:
         }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def unreached_lines(verdict: Verdict) -> list[SourceLine]:
+    missed = verdict.source_lines.wanted - verdict.source_lines.found
+    return sorted(line for line in missed if isinstance(line, SourceLine) and line.number)
+
+
+def lines_text(lines: list[SourceLine], most: int | None) -> str:
+    """Such as `a.comp:3, 7; b.glsl:9`."""
+    by_file = groupby(lines[:most], key=lambda line: line.file)
+    text = "; ".join(f"{file}:{', '.join(str(line.number) for line in own)}" for file, own in by_file)
+    return f"{text} and {len(lines) - most} more, which --all prints" if most and len(lines) > most else text
 
 
 def fault_as_json(fault: Fault) -> dict[str, Any]:

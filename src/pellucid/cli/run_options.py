@@ -2,14 +2,14 @@
 
 import argparse
 import re
-from dataclasses import replace
 
 from pellucid.errors import UsageError
-from pellucid.execute.inputs import DEFAULT_STEP_LIMIT, Inputs
-from pellucid.execute.program import PUSH_CONSTANTS, Binding, Program
+from pellucid.execute.buffers import layout_of
+from pellucid.execute.constants import specialization_constants
+from pellucid.execute.inputs import DEFAULT_STEP_LIMIT, SUBGROUP_SIZE, Inputs
+from pellucid.execute.program import DEFAULT_SUBGROUP_SIZE, PUSH_CONSTANTS, Binding, Program, refusing_nonsense
 from pellucid.execute.textures import ImageShape
 from pellucid.ir.nodes import Type
-from pellucid.spirv.enums import Decoration
 from pellucid.spirv.opcodes import Op
 
 _BUFFERS = (Op.TYPE_STRUCT,)
@@ -19,54 +19,68 @@ _IMAGES = (Op.TYPE_IMAGE, Op.TYPE_SAMPLED_IMAGE)
 # fmt: off
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what the shader runs on; anything not given is seeded").add_argument
-    add("--entry", default="", metavar="NAME", help="the entry point (default: main, or else the first)")
+    add("--entry", default="", metavar="NAME",
+        help="the entry point (default: all for check, and main or the first for run)")
     add("--buffer", action="append", default=[], type=assignment, metavar="SET:BINDING=FILE",
-        help="a uniform or storage buffer, raw or .npy; SET:BINDING:N names an element of a descriptor array")
+        help="a uniform or storage buffer, raw, .npy or .npz; SET:BINDING:N names an element of a descriptor array")
     add("--image", action="append", default=[], type=assignment, metavar="SET:BINDING=FILE", help="an image, as .npy")
     add("--push-constants", metavar="FILE", help="the push constants, raw or .npy")
     add("--spec", action="append", default=[], type=_constant, metavar="ID=VALUE", help="a specialization constant")
     add("--groups", default=(1, 1, 1), type=_groups, metavar="X[,Y[,Z]]", help="workgroups to dispatch (default: 1)")
-    add("--subgroup-size", default=32, type=int, choices=[4, 8, 16, 32, 64, 128], metavar="N", help="(default: 32)")
-    add("--filter", default="linear", choices=["linear", "nearest"], help="of every sampler (default: linear)")
-    add("--address-mode", default="repeat", choices=["repeat", "clamp"], help="of every sampler (default: repeat)")
+    add("--subgroup-size", type=int, choices=[4, 8, 16, 32, 64, 128], metavar="N", help="(default: 32)")
+    add("--filter", choices=["linear", "nearest"], help="of every sampler (default: linear for run, seeded for check)")
+    add("--address-mode", choices=["repeat", "clamp"],
+        help="of every sampler (default: repeat for run, seeded for check)")
     add("--max-steps", default=DEFAULT_STEP_LIMIT, type=positive, metavar="N",
         help=f"the most instructions in one run, over all invocations (default: {DEFAULT_STEP_LIMIT})")
 # fmt: on
 
 
-def make_inputs(options: argparse.Namespace, program: Program, seeds: list[int]) -> list[Inputs]:
+def read_program(data: bytes, options: argparse.Namespace) -> Program:
+    return Program(
+        data, options.entry, dict(options.spec), subgroup_size=options.subgroup_size or DEFAULT_SUBGROUP_SIZE
+    )
+
+
+def make_inputs(options: argparse.Namespace, program: Program, seed: int) -> Inputs:
     """Refuses whatever the module has no place for."""
     inputs = Inputs(
+        seed,
         groups=options.groups,
-        subgroup_size=options.subgroup_size,
-        filters_linearly=options.filter == "linear",
-        clamps_to_edge=options.address_mode == "clamp",
+        subgroup_size=program.subgroup_size,
+        filters_linearly=options.filter and options.filter == "linear",
+        clamps_to_edge=options.address_mode and options.address_mode == "clamp",
         step_limit=options.max_steps,
+        specialization=dict(options.spec),
     )
-    known = {item.decoration(Decoration.SPEC_ID) for item in program.module.globals}
-    for identifier, _ in options.spec:
-        if identifier not in known:
-            raise UsageError(f"--spec: the module has no specialization constant {identifier}")
+    for identifier in inputs.specialization.keys() - specialization_constants(program.module).keys():
+        raise UsageError(f"--spec: the module has no specialization constant {identifier}")
     if options.buffer or options.image or options.push_constants:
         _read_files(options, program, inputs)
-    return [
-        replace(inputs, seed=seed, buffers=dict(inputs.buffers), images=dict(inputs.images), samplers={}, pointees={})
-        for seed in seeds
-    ]
+    inputs.given = {*inputs.buffers, *inputs.images, *inputs.specialization}
+    inputs.given |= {SUBGROUP_SIZE} if options.subgroup_size else set()
+    return inputs
 
 
 def _read_files(options: argparse.Namespace, program: Program, inputs: Inputs) -> None:
     from pellucid.cli.arrays import read_buffer, read_image  # NumPy is slow to import.
 
-    for name, path in options.buffer:
-        inputs.buffers[find_resource(program, name, "--buffer", _BUFFERS)[0]] = read_buffer(path)
-    for name, path in options.image:
-        binding, image_type = find_resource(program, name, "--image", _IMAGES)
-        inputs.images[binding] = read_image(path, ImageShape.of(image_type))
+    blocks = [(find_resource(program, name, "--buffer", _BUFFERS)[0], path) for name, path in options.buffer]
     if options.push_constants:
         if PUSH_CONSTANTS not in dict(program.resources):
             raise UsageError("--push-constants: the module has none")
-        inputs.buffers[PUSH_CONSTANTS] = read_buffer(options.push_constants)
+        blocks.append((PUSH_CONSTANTS, options.push_constants))
+    for binding, path in blocks:
+        with refusing_nonsense():
+            layouts = [
+                layout_of(program, held)
+                for own, held in program.resources
+                if own == binding and held.opcode in _BUFFERS
+            ]
+        inputs.buffers[binding] = read_buffer(path, binding.describe("buffer"), layouts)
+    for name, path in options.image:
+        binding, image_type = find_resource(program, name, "--image", _IMAGES)
+        inputs.images[binding] = read_image(path, ImageShape.of(image_type))
 
 
 def find_resource(

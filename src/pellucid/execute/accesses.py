@@ -6,6 +6,7 @@ from typing import Any, Final, NamedTuple
 
 from pellucid.execute.buffers import LAYOUT_SHIFT, OFFSET_MASK, Buffer, Write, byte_size, scalar_places
 from pellucid.execute.descriptors import uniformity_check
+from pellucid.execute.probes import MOST_SITES
 from pellucid.execute.program import (
     BUFFER_SHIFT,
     COHERENT,
@@ -204,7 +205,7 @@ class Accessor:
         return watched if self._manner.is_volatile else scatter if is_composite(pointee) else list.__setitem__
 
     def _announce(self, invocation: Invocation, action: str, place: str) -> None:
-        invocation.announce(Event(f"{action} {place} as volatile", [], self._instruction, concerns_memory=True))
+        invocation.announce(Event(f"{action} {place} as volatile", [], self._instruction))
 
     def _note(self, invocation: Invocation, use: Use) -> None:
         manner = self._manner
@@ -236,7 +237,13 @@ class Accessor:
         buffer, scalars = self.buffer(invocation, address, READS), []
         # Shaders use volatile memory to talk to each other, so it is taken to be as good as atomic.
         is_atomic = self._manner.is_atomic or bool((address | self._qualifiers) & VOLATILE)
-        for offset, size, _ in self._places(address >> LAYOUT_SHIFT):
+        places = self._places(address >> LAYOUT_SHIFT)
+        if (
+            invocation.device.probes
+            and len(sites := invocation.device.sites.setdefault(self._instruction, {})) < MOST_SITES
+        ):
+            sites.update({(buffer.binding, start + offset): scalar for offset, _, scalar in places})
+        for offset, size, _ in places:
             bits = buffer.read(start + offset, size, self._taint)
             if buffer.shadow and invocation.races(buffer.shadow, start + offset, self._instruction, False, is_atomic):
                 bits = spoiled(bits, self._taint)

@@ -7,7 +7,7 @@ from pellucid.execute.program import SHARED_BLOCKS, Binding, Program, is_composi
 from pellucid.execute.races import Shadow
 from pellucid.execute.undefined import likely, taint_of
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.spirv.enums import Decoration, StorageClass
+from pellucid.spirv.enums import Decoration, ExecutionModel, StorageClass
 from pellucid.spirv.opcodes import Op
 
 # A pointer to a matrix, or into one, carries its member's layout above the address: the stride, then a row-major bit.
@@ -43,7 +43,7 @@ class Buffer:
     def for_shared_blocks(program: Program) -> "Buffer":
         """A block can only be initialized to zero, and that holds for all that overlap it."""
         blocks = [each for each in program.module.variables() if each.type.storage == StorageClass.WORKGROUP]
-        sizes = {each: fixed_size(program, each.type.element) for each in blocks}
+        sizes = {each: layout_of(program, each.type.element).least_size for each in blocks}
         buffer = Buffer(SHARED_BLOCKS, bytes(max(sizes.values())))
         zeroed = max((size for each, size in sizes.items() if len(each.operands) > 1), default=0)
         buffer.undefined = dict.fromkeys(range(zeroed, len(buffer.data)), program.taint(blocks[-1]))
@@ -87,9 +87,24 @@ class Buffer:
         self.written[offset] = write
 
 
-def fixed_size(program: Program, block: Type) -> int:
-    """In bytes, without the runtime array."""
-    return max((offset + byte_size(scalar) for offset, scalar in scalar_places(program, block, 0)), default=0)
+class Layout(NamedTuple):
+    """The offset and type of each scalar in a block, and in the first element of the runtime array at its end."""
+
+    fixed: list[tuple[int, Type]]
+    element: list[tuple[int, Type]]
+    stride: int
+
+    @property
+    def least_size(self) -> int:
+        return max((offset + byte_size(scalar) for offset, scalar in self.fixed), default=0)
+
+
+def layout_of(program: Program, block: Type) -> Layout:
+    fixed = list(scalar_places(program, block, 0))
+    if not block.members or block.members[-1].opcode != Op.TYPE_RUNTIME_ARRAY:
+        return Layout(fixed, [], 0)
+    array, (start, layout) = block.members[-1], member_place(program, block, block.count - 1)
+    return Layout(fixed, list(scalar_places(program, array.element, layout, start)), stride_of(program, array, layout))
 
 
 def byte_size(scalar: Type) -> int:
@@ -99,6 +114,8 @@ def byte_size(scalar: Type) -> int:
 def member_place(program: Program, struct: Type, index: int) -> tuple[int, int]:
     """The offset and the matrix layout of a member."""
     offset = struct.decoration(Decoration.OFFSET, index)
+    if offset < 0 and program.entry.model == ExecutionModel.KERNEL:
+        return _natural_offsets(program, struct)[index], 0
     if offset < 0:
         raise program.refuse(struct, "in a buffer without Offset decorations")
     stride = max(struct.decoration(Decoration.MATRIX_STRIDE, index), 0)
@@ -110,9 +127,31 @@ def stride_of(program: Program, composite: Type, layout: int) -> int:
     if composite.opcode in (Op.TYPE_MATRIX, Op.TYPE_VECTOR):
         return layout >> 1 if composite.is_vector == layout & 1 else byte_size(composite.scalar)
     stride = composite.decoration(Decoration.ARRAY_STRIDE)
+    if stride <= 0 and program.entry.model == ExecutionModel.KERNEL:
+        return natural_size(program, composite.element)
     if stride <= 0:
         raise program.refuse(composite, "in a buffer without an ArrayStride")
     return stride
+
+
+def natural_size(program: Program, value_type: Type) -> int:
+    """In a kernel, which lays memory out as C does."""
+    if value_type.opcode == Op.TYPE_STRUCT:
+        return _natural_offsets(program, value_type)[-1]
+    if not is_composite(value_type):
+        return byte_size(value_type)
+    count = 4 if value_type.is_vector and value_type.count == 3 else program.count_of(value_type)
+    return count * natural_size(program, value_type.element)
+
+
+def _natural_offsets(program: Program, struct: Type) -> list[int]:
+    """Of each member, and of the end."""
+    offsets, end = [], 0
+    for part in (*struct.members, struct):
+        alignment = 1 if struct.has(Decoration.C_PACKED) else max(natural_size(program, each) for each in part.leaves())
+        offsets.append(end + -end % alignment)
+        end = offsets[-1] + (0 if part is struct else natural_size(program, part))
+    return offsets
 
 
 def scalar_places(program: Program, value_type: Type, layout: int, offset: int = 0) -> Iterator[tuple[int, Type]]:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Final
 
 from pellucid.execute.accesses import is_trusted, true_storage
-from pellucid.execute.buffers import ADDRESS_MASK, LAYOUT_SHIFT, OFFSET_MASK, member_place, stride_of
+from pellucid.execute.buffers import ADDRESS_MASK, LAYOUT_SHIFT, OFFSET_MASK, member_place, natural_size, stride_of
 from pellucid.execute.program import (
     ARRAYS,
     BUFFER_SHIFT,
@@ -139,6 +139,8 @@ def _to_neighbour(program: Program, chain: Instruction, storage: int) -> Move:
     slot, width = program.slot(element), element.type.width
     if storage in program.buffer_storage:
         stride, low, high = max(pointer.decoration(Decoration.ARRAY_STRIDE), 0), 1, ADDRESS_MASK
+        if storage == StorageClass.CROSS_WORKGROUP:
+            stride = stride or natural_size(program, pointer.element)
     else:
         # Only shared memory allows this. Nothing says where the array ends, so stay inside that memory.
         stride = program.size_of(pointer.element)

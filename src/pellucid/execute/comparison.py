@@ -1,38 +1,24 @@
 """Judges an optimized module against its original: the same results, and a debugger that never lies."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Final
 
 from pellucid.errors import InvalidModuleError
-from pellucid.execute.conduct import event_pairs, new_deeds, new_descriptors, weaker_accesses
-from pellucid.execute.control import Code
-from pellucid.execute.debugger import Debugger, Session
-from pellucid.execute.float_controls import Liberty
+from pellucid.execute.agreement import Rounding
+from pellucid.execute.constants import varied_constants
+from pellucid.execute.declarations import changed_declarations
 from pellucid.execute.inputs import Inputs
-from pellucid.execute.interface import Stage
-from pellucid.execute.liberties import Ordeal, ordeals
-from pellucid.execute.machine import StepLimitError, run
-from pellucid.execute.program import CannotRunError, Program
-from pellucid.execute.results import result_pairs
-from pellucid.execute.state import UNDEFINED_BRANCH, Device, Invocation
-from pellucid.execute.stops import StopJudge
-from pellucid.execute.verdict import (
-    IN_FILE_ORDER,
-    INVALID_OUTPUT,
-    LOST_PRECISION,
-    WRONG_RESULT,
-    WRONG_VALUE,
-    Fault,
-    Verdict,
-)
+from pellucid.execute.intents import Intent
+from pellucid.execute.program import CannotRunError, EntryKey, Program, entry_keys, read_located, refusing_nonsense
+from pellucid.execute.references import References, reason
+from pellucid.execute.subject import Run, Subject
+from pellucid.execute.trials import Trial
+from pellucid.execute.verdict import CHANGED_INTERFACE, IN_FILE_ORDER, INVALID_OUTPUT, WRONG_VALUE, Fault, Verdict
 from pellucid.ir.nodes import Instruction
 
 DEFAULT_SEEDS: Final = (1, 2, 3)
 DEFAULT_FOLLOWED: Final = 3
-# An optimized module that takes this many times the original's steps, and this many more, counts as endless.
-_SLOWDOWN, _SPARE_STEPS = 20, 200_000
 
 
 def compare(
@@ -42,157 +28,164 @@ def compare(
     *,
     followed: int = DEFAULT_FOLLOWED,
     allows_rounding: bool = False,
+    intent: Intent | None = None,
 ) -> Verdict:
     """Runs both modules on each seed, with a debugger on `followed` of the invocations.
 
     A seed on which the original cannot be run, or has undefined behaviour throughout, is listed in `unjudged`.
     """
-    judge = Judge(original, [Inputs(seed) for seed in seeds], followed=followed)
-    return judge.judge(optimized, allows_rounding)
-
-
-@dataclass
-class _Reference:
-    """A run of the original."""
-
-    device: Device
-    sessions: dict[int, Session]
+    judge = Judge(original, [Inputs(seed) for seed in seeds], followed=followed, intent=intent or Intent())
+    return judge.judge(optimized, Rounding(allows_rounding))
 
 
 @dataclass
 class Judge:
-    """Runs the original once, and can then judge any number of modules against it."""
+    """Runs the original once, and can then judge any number of modules against it.
+
+    If it `explores`, it also varies the specialization constants, and steers the inputs to more of the code.
+    """
 
     original: bytes
     inputs: list[Inputs]
-    entry_name: str = ""
-    specialization: Mapping[int, float] = field(default_factory=dict)
+    entry_name: str = ""  # Empty for all.
     followed: int = DEFAULT_FOLLOWED
+    intent: Intent = field(default_factory=Intent)
+    explores: bool = False
 
     def __post_init__(self) -> None:
-        self._references: list[_Reference] = []
-        self._unjudged: dict[int, str] = {}
-        self.program: Program | None = None
-        try:
-            self.program = program = Program(self.original, self.entry_name, self.specialization)
-        except CannotRunError as error:
-            self._unjudged = {inputs.seed: _reason("the original", error) for inputs in self.inputs}
-            return
-        self._debugger, code = Debugger(program), Code(program)
-        for inputs in self.inputs:
+        self.entries: dict[EntryKey, References] = {}
+        self._refusals: dict[EntryKey, str] = {}
+        given = self.inputs[0].specialization
+        self._pinned = {key: self.intent.defaults[key] for key in self.intent.frozen}
+        self._defaults = Inputs(specialization=self.intent.defaults | given | self._pinned)
+        self._keys = entry_keys(read_located(self.original)[0], self.entry_name)
+        for key in self._keys:
+            subject = Subject(self.original, key, self.explores, self.intent.splits_descriptors)
             try:
-                reference = _Reference(*_follow(code, self._debugger, inputs, self._choose(program, inputs), None))
-            except (CannotRunError, StepLimitError) as error:
-                self._unjudged[inputs.seed] = _reason("the original", error)
-                continue
-            if len(reference.device.lost) == reference.device.invocations:
-                self._unjudged[inputs.seed] = f"the original {reference.device.undefined_behaviour}"
+                self.entries[key] = References(subject, self._defaults, self.followed)
+            except CannotRunError as error:
+                self._refusals[key] = reason("the original", error)
             else:
-                self._references.append(reference)
+                self._run_original(self.entries[key])
 
-    def judge(self, optimized: bytes, allows_rounding: bool = False, only_seed: int | None = None) -> Verdict:
-        verdict = Verdict(unjudged=dict(self._unjudged))
-        references = [each for each in self._references if only_seed in (None, each.device.inputs.seed)]
-        if not references or self.program is None:
-            return verdict
+    @property
+    def program(self) -> Program | None:
+        return next((each.program for each in self.entries.values()), None)
+
+    def _run_original(self, references: References) -> None:
+        for given in self.inputs:
+            plain = given.fork()
+            plain.specialization = dict(self._defaults.specialization)
+            plain.given |= self._pinned.keys()
+            varied = plain.fork()
+            if self.explores:
+                fixed = [key for key in plain.given if isinstance(key, int)]
+                module, generator = references.program.module, plain.random("constants")
+                varied.specialization |= varied_constants(module, fixed, plain.seed, generator)
+            # Constants often have to fit each other, and then the defaults must do.
+            if not references.add(varied) and varied.specialization != plain.specialization:
+                references.add(plain)
+        if self.explores:
+            references.steer()
+
+    def judge(
+        self,
+        optimized: bytes,
+        rounding: Rounding = Rounding.EXACT,
+        only_seed: int | None = None,
+        *,
+        probes: bool = False,
+    ) -> Verdict:
+        """With `probes`, inputs are also steered by the optimized module's own branches."""
+        verdict = Verdict()
         try:
-            program = Program(optimized, self.program.entry.name, self.specialization)
+            theirs = entry_keys(read_located(optimized)[0], "")
         except InvalidModuleError as error:
             verdict.add(Fault(INVALID_OUTPUT, f"{error.cause} {error.place}".strip()))
             return verdict
-        except CannotRunError as error:
-            verdict.unjudged |= {each.device.inputs.seed: _reason("the optimized module", error) for each in references}
-            return verdict
-        code, debugger = Code(program), Debugger(program)
-        trials = [
-            (ordeal, self._code(self.original, ordeal.original), self._code(optimized, ordeal.optimized))
-            for ordeal in ordeals(self.program, program)
-        ]
-        for reference in references:
-            seed = reference.device.inputs.seed
-            try:
-                self._judge_run(reference, code, debugger, verdict, allows_rounding)
-                for trial in trials if not verdict.faults else ():
-                    for fault in _undergo(*trial, reference.device, allows_rounding):
-                        verdict.add(replace(fault, seed=seed))
-                verdict.judged_seeds.append(seed)
-                if reference.device.lost:
-                    verdict.excused[seed] = f"the original {reference.device.undefined_behaviour}"
-            except CannotRunError as error:
-                verdict.unjudged[seed] = _reason("the optimized module", error)
-        if program.locations.records and not _misordered_phi(self.program) and (phi := _misordered_phi(program)):
-            message = f"a phi reads an earlier phi of its block, {program.place_of(phi)}; RenderDoc takes the new value"
-            verdict.add(Fault(WRONG_VALUE, message, models=[IN_FILE_ORDER]))
+        for key in sorted(set(theirs) - set(self._keys)) if not self.entry_name else ():
+            verdict.add(Fault(CHANGED_INTERFACE, f"{key} is not in the original", subject=str(key)))
+        if not self._keys:
+            verdict.gaps.append("the module has no entry point to run")
+        for key in self._keys:
+            known = len(verdict.faults)
+            if key not in theirs:
+                verdict.add(Fault(CHANGED_INTERFACE, f"{key} is missing", subject=str(key)))
+            elif key in self._refusals:
+                verdict.unjudged |= {inputs.seed: self._refusals[key] for inputs in self.inputs}
+                verdict.gaps.append(f"{key} could not be run")
+            else:
+                subject = Subject(optimized, key, probes)
+                self._judge_entry(self.entries[key], subject, rounding, only_seed, verdict)
+            for fault in verdict.faults[known:] if len(self._keys) > 1 else ():
+                fault.entry_point = key.name
         verdict.faults.sort(key=lambda fault: fault.promise)
         return verdict
 
-    def _code(self, data: bytes, liberty: Liberty) -> Code:
-        return Code(Program(data, self.entry_name, self.specialization, liberty=liberty))
-
-    def _choose(self, program: Program, inputs: Inputs) -> set[int]:
-        """The first invocation is often special. The others are spread out, and differ from seed to seed."""
-        if not program.locations.has_lines:
-            return set()
-        size = Stage(program, inputs).size
-        count = min(self.followed, size)
-        return {(part * size // count + (inputs.seed - 1) * 7) % size for part in range(count)}
-
-    def _judge_run(
-        self, reference: _Reference, code: Code, debugger: Debugger, verdict: Verdict, allows_rounding: bool
+    def _judge_entry(
+        self, references: References, optimized: Subject, rounding: Rounding, only_seed: int | None, verdict: Verdict
     ) -> None:
-        truth = reference.device
-        inputs = replace(truth.inputs, step_limit=truth.steps * _SLOWDOWN + _SPARE_STEPS)
-        chosen = {number for number, session in reference.sessions.items() if not session.is_cut_short}
+        failures, judged, compared = dict(references.failures), set[int](), verdict.compared_scalars
+
+        def hold(reference: Run) -> None:
+            inputs = reference.device.inputs
+            trial = Trial(references.subject, optimized, reference, self.intent, rounding, verdict)
+            try:
+                trial.hold(with_ordeals=not inputs.is_steered or inputs.seed not in judged)
+            except CannotRunError as error:
+                failures[inputs.seed] = reason("the optimized module", error)
+                verdict.gaps.append(failures[inputs.seed])
+                return
+            judged.add(inputs.seed)
+            verdict.steered_runs += inputs.is_steered
+            if reference.device.lost and not inputs.is_steered:
+                verdict.excused[inputs.seed] = f"the original {reference.device.undefined_behaviour}"
+
+        self._compare_declarations(references, optimized, verdict)
+        for reference in references.runs:
+            inputs = reference.device.inputs
+            if only_seed in (None, inputs.seed) and not (inputs.is_steered and verdict.breaks_results):
+                hold(reference)
+        if optimized.probes and references.runs and not verdict.breaks_results:
+            for reference in references.steer_by(optimized):
+                hold(reference)
+        verdict.judged_seeds = sorted({*verdict.judged_seeds, *judged})
+        verdict.unjudged |= {seed: text for seed, text in failures.items() if seed not in judged}
+        self._account(references, bool(judged), verdict.compared_scalars > compared, verdict)
+
+    def _compare_declarations(self, references: References, optimized: Subject, verdict: Verdict) -> None:
+        """The optimized module gets only the constants that were given, so that its defaults show."""
+        original = references.program
         try:
-            device, sessions = _follow(code, debugger, inputs, chosen - truth.lost.keys(), truth.lost)
-            runs = [device]
-            if any(deed.what == UNDEFINED_BRANCH for deed in device.deeds):
-                # Such a branch is harmless if both ways do the same, as after unswitching on a test that never ran.
-                runs.append(run(code, replace(inputs, takes_unlikely_branches=True), excused=truth.lost))
-        except StepLimitError as error:
-            message = f"{error.cause} ({error.place}), but the original takes {truth.steps:,}"
-            verdict.add(Fault(WRONG_RESULT, message, seed=inputs.seed))
+            program = optimized.code(Inputs(specialization=self.inputs[0].specialization)).program
+            with refusing_nonsense():
+                for fault in changed_declarations(original, program, self.intent):
+                    verdict.add(fault)
+        except CannotRunError as error:
+            verdict.gaps.append(f"the interfaces could not be compared: {error.cause} {error.place}".strip())
             return
-        for each in runs:
-            conduct = chain(new_deeds(truth, each), new_descriptors(truth, each), weaker_accesses(truth, each))
-            for found in chain(conduct, result_pairs(truth, each), event_pairs(truth, each, True)):
-                verdict.compared_scalars += not isinstance(found, Fault) and found.expected >= 0
-                if fault := found if isinstance(found, Fault) else found.fault(each, allows_rounding):
-                    verdict.add(replace(fault, seed=inputs.seed))
-        for number, session in sessions.items():
-            judge = StopJudge(self._debugger, debugger, verdict, allows_rounding, inputs.seed, number)
-            judge.judge(reference.sessions[number], session)
-            verdict.followed_invocations += 1
+        if program.locations.records and not _misordered_phi(original) and (phi := _misordered_phi(program)):
+            message = f"a phi reads an earlier phi of its block, {program.place_of(phi)}; RenderDoc takes the new value"
+            verdict.add(Fault(WRONG_VALUE, message, models=[IN_FILE_ORDER]))
 
-
-def _undergo(ordeal: Ordeal, original: Code, optimized: Code, usual: Device, allows_rounding: bool) -> Iterator[Fault]:
-    inputs = replace(usual.inputs, step_limit=usual.steps * _SLOWDOWN + _SPARE_STEPS)
-    try:
-        truth = run(original, inputs, is_reference=True)
-        device = run(optimized, inputs, excused=truth.lost)
-    except StepLimitError:
-        return
-    for pair in result_pairs(truth, device):
-        if (not ordeal.subjects or pair.subject in ordeal.subjects) and (fault := pair.fault(device, allows_rounding)):
-            yield replace(fault, kind=LOST_PRECISION, message=f"{ordeal.where}, {fault.message}")
-
-
-def _follow(
-    code: Code, debugger: Debugger, inputs: Inputs, chosen: set[int], excused: Collection[int] | None
-) -> tuple[Device, dict[int, Session]]:
-    """`excused` is None for the original."""
-    sessions: dict[int, Session] = {}
-
-    def watch(invocation: Invocation) -> Session | None:
-        if invocation.number in chosen:
-            sessions[invocation.number] = Session(debugger, invocation, is_original=excused is None)
-        return sessions.get(invocation.number)
-
-    return run(code, inputs, watch, is_reference=excused is None, excused=excused or ()), sessions
-
-
-def _reason(subject: str, error: CannotRunError | StepLimitError) -> str:
-    return f"in {subject}: {error.cause} {error.place}".strip()
+    def _account(self, references: References, has_run: bool, has_compared: bool, verdict: Verdict) -> None:
+        """Notes how much of the entry point was reached, and what keeps the verdict from holding."""
+        coverage, program = references.coverage, references.program
+        prefix = f"in {references.subject.entry}, " if len(self._keys) > 1 else ""
+        verdict.blocks.wanted.update(coverage.blocks)
+        verdict.blocks.found.update(coverage.reached)
+        verdict.source_lines.wanted.update(coverage.lines_of(coverage.blocks))
+        verdict.source_lines.found.update(coverage.lines_of(list(coverage.reached)))
+        if not has_run:
+            verdict.gaps.append(f"{prefix}no seed could be run")
+        elif stores := coverage.stores_in(coverage.open_blocks()):
+            places = list(dict.fromkeys(map(program.place_of, stores)))
+            more = f", and {len(places) - 3} more" * (len(places) > 3)
+            verdict.gaps.append(
+                f"{prefix}no input reached the {'stores' if len(stores) > 1 else 'store'} {'; '.join(places[:3])}{more}"
+            )
+        elif not has_compared and coverage.stores_in(list(coverage.reached)):
+            verdict.gaps.append(f"{prefix}nothing that the original stores is defined")
 
 
 def _misordered_phi(program: Program) -> Instruction | None:

@@ -3,10 +3,16 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from pellucid.execute.accesses import UPDATES
+from pellucid.execute.intents import Intent
 from pellucid.execute.program import ADDRESSED, Binding
 from pellucid.execute.results import Pair
-from pellucid.execute.state import UNDEFINED_BRANCH, Device, Event, Witness
+from pellucid.execute.state import UNDEFINED_BRANCH, Device, Event, Use, Witness
 from pellucid.execute.verdict import CHANGED_CONVERGENCE, CHANGED_EFFECTS, UNDEFINED_BEHAVIOUR, Fault
+from pellucid.spirv.kinds import is_barrier
+from pellucid.spirv.opcodes import Op
+
+_INTERLOCKS = (Op.BEGIN_INVOCATION_INTERLOCK_EXT, Op.END_INVOCATION_INTERLOCK_EXT)
 
 
 def new_deeds(original: Device, other: Device) -> Iterator[Fault]:
@@ -25,27 +31,35 @@ def new_descriptors(original: Device, other: Device) -> Iterator[Fault]:
             yield _fault(other, UNDEFINED_BEHAVIOUR, f"{use.action} {_name(use.memory)}", "", witness)
 
 
-def weaker_accesses(original: Device, other: Device) -> Iterator[Fault]:
+def weaker_accesses(original: Device, other: Device, changes_model: bool) -> Iterator[Fault]:
+    """Two memory models spell their demands differently. Between them, a plain access that had one must keep one."""
+
+    def demands_of(use: Use) -> int:
+        return int(use.demands != 0 and use.action != UPDATES) if changes_model else use.demands
+
     demanded: dict[tuple[Binding, str], list[int]] = {}
     for use in original.uses:
-        demanded.setdefault((use.memory, use.action), []).append(use.demands)
+        demanded.setdefault((use.memory, use.action), []).append(demands_of(use))
     for use, witness in other.uses.items():
-        if all(demands & ~use.demands for demands in demanded.get((use.memory, use.action), [0])):
+        if all(demands & ~demands_of(use) for demands in demanded.get((use.memory, use.action), [0])):
             what = f"{use.action} {_name(use.memory)} with less coherence, a narrower scope or a weaker order"
             yield _fault(other, CHANGED_EFFECTS, what, "", witness)
 
 
-def event_pairs(original: Device, other: Device, with_memory_model: bool) -> Iterator[Pair | Fault]:
+def event_pairs(original: Device, other: Device, intent: Intent) -> Iterator[Pair | Fault]:
     """The operands of each event that both have, and a fault where an invocation's events part ways."""
+    ignored = _INTERLOCKS if intent.places_interlocks else ()
     for number in sorted((original.events.keys() | other.events.keys()) - original.lost.keys()):
         first, second = (
-            [each for each in run.events.get(number, []) if with_memory_model or not each.concerns_memory]
+            [each for each in run.events.get(number, []) if each.instruction.opcode not in ignored]
             for run in (original, other)
         )
         for count, (expected, actual) in enumerate(zip_longest(first, second), 1):
             if expected is None or actual is None or expected.what != actual.what:
                 yield _parting(original, other, number, count, expected, actual)
                 break
+            if intent.changes_memory_model and is_barrier(expected.instruction.opcode):
+                continue
             line = original.program.locations.line_of(expected.instruction)
             for index, ((wanted, scalar), (found, _)) in enumerate(zip(expected.values, actual.values)):
                 yield Pair(f"where the shader {expected.what}", f", value {index}", scalar, wanted, found, line, number)

@@ -5,9 +5,10 @@ from functools import cache
 from typing import Final
 
 from pellucid.analysis.calls import callee_of, is_non_semantic
-from pellucid.execute import chains, images, memory, stages
+from pellucid.execute import chains, cooperative, images, memory, rays, stages
 from pellucid.execute.arithmetic import compile_pure
 from pellucid.execute.float_controls import Operation
+from pellucid.execute.probes import probed
 from pellucid.execute.program import Program, Registers, Step
 from pellucid.execute.state import UNDEFINED_BRANCH, Segment
 from pellucid.execute.subgroups import compile_meeting, is_meeting
@@ -21,14 +22,19 @@ Leave = Callable[[Registers], Segment | None]
 
 _WITHOUT_EFFECT: Final = {Op.NOP, Op.PHI, Op.LIFETIME_START, Op.LIFETIME_STOP, Op.ASSUME_TRUE_KHR}
 _ON_POINTERS: Final = {Op.CONVERT_PTR_TO_U, Op.CONVERT_U_TO_PTR, Op.PTR_EQUAL, Op.PTR_NOT_EQUAL}
-_COMPILERS: Final = memory.COMPILERS | chains.COMPILERS | images.COMPILERS | stages.COMPILERS
+_COMPILERS: Final = {
+    opcode: compiler
+    for part in (memory, chains, images, stages, rays, cooperative)
+    for opcode, compiler in part.COMPILERS.items()
+}
 
 
 class Code:
     """The segments of a program. Any number of runs share them."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, probes: bool = False) -> None:
         self.program = program
+        self.probes = probes
         self._segments: dict[Instruction, Segment] = {}
         self.has_meetings = any(map(is_meeting, program.order.instructions))
         # Invocations run an instruction together only in the same turn of a loop.
@@ -64,10 +70,10 @@ class Code:
         while True:
             following = instruction.next
             if following is None or instruction.opcode == Op.FUNCTION_CALL:
-                instructions.append((instruction, None))
+                instructions.append((instruction, self._probed(instruction, None)))
                 leave = self._leave(instruction)
                 break
-            instructions.append((instruction, self._step(instruction)))
+            instructions.append((instruction, self._probed(instruction, self._step(instruction))))
             if _waits_at(following):
                 leave = _go_to(self._segment(following))
                 break
@@ -77,9 +83,12 @@ class Code:
         segment.steps = [step for _, step in instructions if step]
         return Segment(first, leave, instructions, segment.steps)
 
+    def _probed(self, instruction: Instruction, step: Step | None) -> Step | None:
+        return probed(self.program, instruction, step) if self.probes else step
+
     def _step(self, instruction: Instruction) -> Step | None:
         opcode, program = instruction.opcode, self.program
-        step = None
+        step: Step | None = None
         if opcode in _COMPILERS and not is_meeting(instruction):
             step = _COMPILERS[opcode](program, instruction)
         elif can_evaluate(opcode) or opcode in _ON_POINTERS:

@@ -81,6 +81,8 @@ class Handle:
             if handle in self._program.in_arrays:
                 self._check_uniformity(invocation, handle)
         image = invocation.device.image(handle)
+        if invocation.device.probes and self._action == READS:
+            invocation.device.sites.setdefault(self._instruction, {})[binding, -1] = image.shape.scalar
         return image if image.shape.fits(ImageShape.of(image_type)) else None
 
     def sampler(self, invocation: Invocation, handle: int) -> Sampler:
@@ -141,7 +143,7 @@ class Access:
         is_volatile = self._is_volatile or invocation.registers[self.handle.slot] in self.program.volatile_images
         if is_volatile:
             what = f"{action} {image.shadow.name} at texel {index} as volatile"
-            invocation.announce(Event(what, [], self.instruction, concerns_memory=True))
+            invocation.announce(Event(what, [], self.instruction))
         return invocation.races(image.shadow, index, self.instruction, action == WRITES, is_volatile)
 
     def numbers(self, registers: Registers, operand: Instruction) -> list[Any]:

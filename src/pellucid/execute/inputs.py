@@ -1,9 +1,10 @@
 """What a shader is run on. Whatever the caller does not give is made from the seed when it is first needed."""
 
 import struct
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from random import Random
-from typing import Final
+from typing import Any, Final
 
 from pellucid.execute.buffers import byte_size, member_place, scalar_places, stride_of
 from pellucid.execute.program import ADDRESSED, BUFFER_SHIFT, DEFAULT_SUBGROUP_SIZE, Binding, Program
@@ -17,6 +18,8 @@ SEEDED_BYTES: Final = 16384  # Of a buffer that ends in a runtime array.
 _FIRST_ADDRESSED: Final = 0x100  # Above the addresses that seeded integers make.
 _ADDRESSED_BUFFERS: Final = 16
 _FEWEST_ELEMENTS: Final = 64
+SUBGROUP_SIZE: Final = "the subgroup size"  # Among what is given.
+_CHANGES_NAMED: Final = 3
 _EDGES: Final = [0, 1, 2, 31, 32, 255, 256, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
 
 
@@ -35,9 +38,34 @@ class Inputs:
     clamps_to_edge: bool | None = None
     varies_state: bool = False  # Whether samplers differ, and built-ins such as the instance are other than zero.
     is_boundless: bool = False  # Whether buffers and images go on past their ends.
+    survives_overruns: bool = True  # Whether an invocation still counts after it went past the end of a buffer.
     takes_unlikely_branches: bool = False  # On an undefined value.
     step_limit: int = DEFAULT_STEP_LIMIT
     pointees: dict[int, tuple[Program, Type]] = field(default_factory=dict)  # Of the addresses that were made up.
+    specialization: dict[int, float] = field(default_factory=dict)
+    ports: dict[tuple[str, int, int], list[int]] = field(default_factory=dict)  # Values to draw from, by site.
+    given: set[object] = field(default_factory=set)  # The bindings, constants and settings that the user chose.
+    is_steered: bool = False
+    changes: dict[str, str] = field(default_factory=dict)  # What steering changed, in words.
+
+    def fork(self) -> "Inputs":
+        """A copy that can be changed, and that seeds further contents on its own."""
+        parts: dict[str, Any] = {name: copy(value) for name, value in vars(self).items()}
+        return replace(self, **parts)
+
+    def steered(self) -> "Inputs":
+        return replace(self.fork(), is_steered=True)
+
+    def is_like(self, other: "Inputs") -> bool:
+        return replace(self, is_steered=other.is_steered, changes=other.changes) == other
+
+    def describe(self) -> str:
+        """How these differ from what the seed alone gives."""
+        changes = [f"{name} = {value}" for name, value in reversed(self.changes.items())]
+        changes[_CHANGES_NAMED:] = ["more"] * (len(changes) > _CHANGES_NAMED)
+        changes += [f"the first workgroup or tile at {self.origin}"] * any(self.origin)
+        constants = [f"{key}={value}" for key, value in self.specialization.items() if key not in self.given]
+        return ", ".join(changes + [f"the constants {' '.join(constants)}"] * bool(constants))
 
     def random(self, *key: object) -> Random:
         return Random(repr((self.seed, *key)))
@@ -65,7 +93,8 @@ class Inputs:
 
     def port(self, site: tuple[str, int, int], owner: object, scalar: Type) -> int:
         """A scalar from another stage. The site is its name, vertex and component, and `owner` is who gets it."""
-        return self.scalar(self.random(site, owner), scalar)
+        generator = self.random(site, owner)
+        return generator.choice(self.ports[site]) if site in self.ports else self.scalar(generator, scalar)
 
     def scalar(self, generator: Random, scalar: Type) -> int:
         """A modest value: floats stay finite through most arithmetic, and integers can be indices or counts."""
@@ -79,6 +108,9 @@ class Inputs:
         size = max([offset + byte_size(scalar) for offset, scalar in places], default=0)
         if block is None or binding.set == ADDRESSED:
             size = max(size, SEEDED_BYTES)
+        elif block.opcode != Op.TYPE_STRUCT:  # What the argument of a kernel points to.
+            places = [(base + at, scalar) for at, scalar in places for base in range(0, SEEDED_BYTES - size, size)]
+            size = SEEDED_BYTES
         if block and block.members and block.members[-1].opcode == Op.TYPE_RUNTIME_ARRAY:
             array = block.members[-1]
             start, layout = member_place(program, block, block.count - 1)

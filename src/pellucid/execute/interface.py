@@ -43,12 +43,10 @@ class Stage:
             for mode in program.module.modes
             if mode.operands[0] is program.entry.function
         }
-        if model == ExecutionModel.KERNEL:
-            raise CannotRunError("cannot run an OpenCL kernel", advice="Every stage of Vulkan runs.")
         self.groups = inputs.groups if model in _DISPATCHED else (1, 1, 1)
         self._copies = self._modes.get(ExecutionMode.INVOCATIONS, [1])[0]
-        self._shape = self._workgroup_shape() if model in _DISPATCHED else [self._count(), 1, 1]
-        self.size: int = prod(self._shape)
+        self.shape = self._workgroup_shape() if model in _DISPATCHED else [self._count(), 1, 1]
+        self.size: int = prod(self.shape)
         if not 0 < self.size <= MOST_INVOCATIONS:
             raise CannotRunError(
                 f"cannot run a workgroup of {self.size:,} invocations; {MOST_INVOCATIONS:,} is the most"
@@ -75,6 +73,10 @@ class Stage:
                 else:
                     bits = self._seeded(port, invocation.index)
                 invocation.registers[port.address] = bits
+            for index, parameter in enumerate(self._program.entry.function.parameters):
+                if parameter.type.is_scalar:
+                    bits = self._inputs.port(("argument", 0, index), 0, parameter.type)
+                    invocation.registers[self._program.slots[parameter]] = bits
 
     def finish(self, invocations: list[Invocation]) -> None:
         """A geometry shader has handed on its vertices already."""
@@ -85,7 +87,7 @@ class Stage:
                 by_vertex.setdefault(port.vertex, []).append(port)
             for ports in by_vertex.values():
                 device.add_output(WHOLE_TEAM, read_row(ports, invocations[0]))
-        elif self._model not in (ExecutionModel.GL_COMPUTE, ExecutionModel.GEOMETRY):
+        elif self._model not in (ExecutionModel.GL_COMPUTE, ExecutionModel.KERNEL, ExecutionModel.GEOMETRY):
             for each in invocations:
                 device.add_output(each.number, None if each.is_discarded else read_row(self.output_ports, each))
                 ports = self._handed_back
@@ -119,7 +121,7 @@ class Stage:
 
     def _built_ins(self, index: int, group: Triple) -> dict[int, Any]:
         """Those that are left out get seeded values."""
-        width, height, _ = self._shape
+        width, height, _ = self.shape
         place = index
         if ExecutionMode.DERIVATIVE_GROUP_QUADS_KHR in self._modes:
             row, column = divmod(index >> 2, max(width // 2, 1))
@@ -133,9 +135,9 @@ class Stage:
         return {
             BuiltIn.LOCAL_INVOCATION_INDEX: place,
             BuiltIn.LOCAL_INVOCATION_ID: local,
-            BuiltIn.GLOBAL_INVOCATION_ID: [at * size + own for at, size, own in zip(here, self._shape, local)],
+            BuiltIn.GLOBAL_INVOCATION_ID: [at * size + own for at, size, own in zip(here, self.shape, local)],
             BuiltIn.WORKGROUP_ID: here,
-            BuiltIn.WORKGROUP_SIZE: self._shape,
+            BuiltIn.WORKGROUP_SIZE: self.shape,
             BuiltIn.NUM_WORKGROUPS: [2 * start + count for start, count in zip(origin, self.groups)],
             BuiltIn.SUBGROUP_SIZE: subgroup_size,
             BuiltIn.NUM_SUBGROUPS: -(-self.size // subgroup_size),

@@ -19,7 +19,9 @@ Watch = Callable[[Invocation], Watcher | None]
 
 
 class StepLimitError(UnsupportedError):
-    """The shader did not finish in the steps allowed."""
+    """The shader did not finish in the steps allowed. `device` holds the run as far as it got."""
+
+    device: Device
 
 
 def run(
@@ -27,11 +29,13 @@ def run(
 ) -> Device:
     """`watch` may return a watcher for each invocation. `Device` explains the other two."""
     device = Device(code.program, inputs, is_reference, excused)
+    device.probes = code.probes
     # Without meetings, each invocation runs undisturbed from barrier to barrier, in any module. A race then ends alike.
     device.spoils_races = is_reference and code.has_meetings
     with refusing_nonsense():
         for invocation in turns(code, device, watch):
             _advance(invocation)
+    device.is_finished = True
     return device
 
 
@@ -123,6 +127,7 @@ def _pass_barrier(invocations: list[Invocation]) -> None:
 def _advance(invocation: Invocation) -> None:
     device, registers, watcher = invocation.device, invocation.registers, invocation.watcher
     segment, reached = invocation.segment, device.reached
+    number = invocation.number
     steps, limit = device.steps, device.inputs.step_limit
     while segment:
         if watcher:
@@ -131,21 +136,27 @@ def _advance(invocation: Invocation) -> None:
             for step in segment.steps:
                 step(registers)
         if not invocation.taint:
-            reached.add(segment.first)
+            reached[segment.first] = number
         steps += len(segment.instructions)
         if steps > limit:
-            raise _out_of_steps(device, segment)
+            device.steps = steps
+            raise _out_of_steps(invocation, segment)
         segment = segment.leave(registers)
         if segment and segment.waits:
             break
     invocation.segment, device.steps = segment, steps
 
 
-def _out_of_steps(device: Device, segment: Segment) -> StepLimitError:
-    program = device.program
+def _out_of_steps(invocation: Invocation, segment: Segment) -> StepLimitError:
+    device, program = invocation.device, invocation.device.program
+    loops = {each.parent.loop for each in (segment.first, *[call for call, _ in invocation.calls])} - {None}
+    blocks = [first.parent for first in device.reached if first.parent.loop in loops]
+    device.endless_branches = [block.terminator for block in blocks if len(block.successors) > 1]
     located = [instruction for instruction, _ in segment.instructions if program.locations.line_of(instruction)]
-    return StepLimitError(
+    error = StepLimitError(
         f"the shader did not finish in {device.inputs.step_limit:,} steps",
         f"stopped {program.place_of(located[0] if located else segment.first)}",
         "If the loop does end, raise --max-steps. If seeded inputs make it endless, give real ones with --buffer.",
     )
+    error.device = device
+    return error

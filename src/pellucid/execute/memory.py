@@ -145,7 +145,7 @@ def _array_length(program: Program, instruction: Instruction) -> Step:
 def _fence(program: Program, instruction: Instruction) -> Step:
     """What a barrier or an interlock does apart from waiting."""
     operands = [(program.constant(each), each.type) for each in instruction.operands if each.is_constant]
-    event = Event(f"runs {opcode_name(instruction.opcode)}", operands, instruction, concerns_memory=True)
+    event = Event(f"runs {opcode_name(instruction.opcode)}", operands, instruction)
     is_interlock = not instruction.operands
 
     def step(registers: Registers) -> None:

@@ -38,6 +38,7 @@ class Port(NamedTuple):
     address: int
     type: Type
     built_in: int = -1
+    member: int = -1  # Of its block.
     is_flat: bool = False
     is_invariant: bool = False
     is_relaxed: bool = False
@@ -114,7 +115,7 @@ def _ports(program: Program, variable: Instruction, whole: Type, address: int) -
             name = f"{'patch ' * is_patch}location {location}{suffix}"
             for component, leaf in enumerate(row, first):
                 own_name = name if built_in < 0 else enumerant_name("BuiltIn", built_in)
-                yield Port(own_name, 0, component, address, leaf, built_in, *marks)
+                yield Port(own_name, 0, component, address, leaf, built_in, member, *marks)
                 address += 1
             location += 2 if len(row) > 2 and row[0].width == 64 else 1
 

@@ -16,6 +16,10 @@ _BOOLEAN, _FLOAT, _SIGNED = 2, 3, 4  # Encodings of a basic type.
 _MOST_ELEMENTS: Final = 16
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def scalar_text(bits: int, scalar: Type) -> str:
     if scalar.is_pointer and bits >= 0:
         return hex(bits)

@@ -23,7 +23,7 @@ from pellucid.semantics.evaluation import evaluate
 from pellucid.semantics.floats import float_to_bits
 from pellucid.semantics.values import Caveats, mask_of
 from pellucid.spirv.enums import Decoration, ExecutionModel, StorageClass
-from pellucid.spirv.grammar import extended_instructions, opcode_name
+from pellucid.spirv.grammar import enumerant_name, extended_instructions, opcode_name
 from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.words import to_words
@@ -33,7 +33,7 @@ Step = Callable[[Registers], None]
 
 _BUFFER_STORAGE: Final = {
     StorageClass.UNIFORM, StorageClass.STORAGE_BUFFER, StorageClass.PUSH_CONSTANT, StorageClass.PHYSICAL_STORAGE_BUFFER,
-    StorageClass.SHADER_RECORD_BUFFER_KHR,
+    StorageClass.SHADER_RECORD_BUFFER_KHR, StorageClass.CROSS_WORKGROUP,
 }  # fmt: skip
 _OWN_STORAGE: Final = {
     StorageClass.FUNCTION, StorageClass.PRIVATE, StorageClass.INPUT, StorageClass.OUTPUT, StorageClass.UNIFORM_CONSTANT,
@@ -86,6 +86,16 @@ _BINDING_OF_STORAGE: Final = {
 }
 
 
+class EntryKey(NamedTuple):
+    """Entry points of different stages may share a name."""
+
+    name: str
+    model: int
+
+    def __str__(self) -> str:
+        return f"the {enumerant_name('ExecutionModel', self.model)} entry point `{self.name}`"
+
+
 class CannotRunError(UnsupportedError):
     """The interpreter lacks something that the shader needs."""
 
@@ -118,22 +128,25 @@ class Program:
     def __init__(
         self,
         data: bytes,
-        entry_name: str = "",
+        entry: "str | EntryKey" = "",
         specialization: Mapping[int, float] | None = None,
         *,
         liberty: Liberty = Liberty.NONE,
         subgroup_size: int = DEFAULT_SUBGROUP_SIZE,
+        splits_descriptors: bool = False,
     ) -> None:
         self.module, self.locations = read_located(data)
-        self.entry = _choose_entry(self.module, entry_name)
+        self.entry = _choose_entry(self.module, entry)
         self.specialization = specialization or {}
         self.subgroup_size = subgroup_size  # It sets how much of a cooperative matrix an invocation holds.
+        self._splits_descriptors = splits_descriptors  # Whether each element of an array takes the next binding.
         self.registers: Registers = [None]  # As each invocation starts.
         self.shared: list[int] = []  # As each workgroup starts.
         self.slots: dict[Instruction, int] = {}
         self.roots: dict[int, Instruction] = {}  # The variable that each register of memory belongs to.
         self.shared_roots: list[Instruction] = []
         self.resources: list[tuple[Binding, Type]] = []  # By buffer number or handle, less one.
+        self.bound: dict[Instruction, list[int]] = {}  # The numbers of those in each variable.
         self.in_arrays: set[int] = set()  # The numbers of those that are in an array of descriptors.
         self.volatile_images: set[int] = set()
         self.writable: set[Binding] = set()
@@ -161,7 +174,8 @@ class Program:
                 self._allocate(item, self._global_value)
         for function in self.module.functions:
             for parameter in function.parameters:
-                self._allocate(parameter)
+                is_buffer = function is self.entry.function and parameter.type.storage == StorageClass.CROSS_WORKGROUP
+                self._allocate(parameter, self._place if is_buffer else None)
         for instruction in self.order.instructions:
             self._allocate(instruction, self._place if instruction.opcode == Op.VARIABLE else None)
             for operand in instruction.operands:
@@ -341,8 +355,6 @@ class Program:
         is_shared = storage in self.shared_storage
         if not is_shared and storage not in self.own_storage:
             return None
-        if storage == StorageClass.UNIFORM_CONSTANT and innermost(pointee).opcode == Op.TYPE_STRUCT:
-            return None  # Its members have no bindings.
         memory = self.shared if is_shared else self.registers
         address = len(memory)
         if storage == StorageClass.UNIFORM_CONSTANT and not innermost(pointee).scalar.is_scalar:
@@ -359,20 +371,36 @@ class Program:
 
     def _bind(self, variable: Instruction) -> list[int]:
         """The numbers of the resources in a variable, which may be an array of them."""
-        resource, count = variable.type.element, 1
-        while resource.opcode in ARRAYS:
+        storage, pointee, first = variable.type.storage, variable.type.element, len(self.resources) + 1
+        resource, count = pointee, 1
+        while resource.opcode in ARRAYS and storage != StorageClass.CROSS_WORKGROUP:
             count *= self.count_of(resource)
             resource = resource.element
-        place = max(variable.decoration(Decoration.DESCRIPTOR_SET), 0), max(variable.decoration(Decoration.BINDING), 0)
-        storage, first = variable.type.storage, len(self.resources) + 1
-        bindings = [_BINDING_OF_STORAGE.get(storage) or Binding(*place, index) for index in range(count)]
-        self.resources += [(binding, resource) for binding in bindings]
-        numbers = list(range(first, first + max(count, 1)))
+        # A struct of descriptors, which only HLSL has, counts as an array of them.
+        held = list(self.leaf_types(pointee)) if storage == StorageClass.UNIFORM_CONSTANT else [resource] * count
+        home, start = (
+            max(variable.decoration(Decoration.DESCRIPTOR_SET), 0),
+            max(variable.decoration(Decoration.BINDING), 0),
+        )
+        if storage == StorageClass.CROSS_WORKGROUP:
+            start = len(self.resources)
+        splits = self._splits_descriptors and pointee.opcode != Op.TYPE_RUNTIME_ARRAY
+        bindings = [
+            _BINDING_OF_STORAGE.get(storage)
+            or (Binding(home, start + index) if splits else Binding(home, start, index))
+            for index in range(len(held))
+        ]
+        self.resources += zip(bindings, held)
+        numbers = self.bound[variable] = list(range(first, first + len(held)))
         if count > 1:
             self.in_arrays.update(numbers)
         if variable.has(Decoration.VOLATILE):
             self.volatile_images.update(numbers)
-        if storage in (StorageClass.STORAGE_BUFFER, StorageClass.WORKGROUP) or resource.has(Decoration.BUFFER_BLOCK):
+        if storage in (
+            StorageClass.STORAGE_BUFFER,
+            StorageClass.WORKGROUP,
+            StorageClass.CROSS_WORKGROUP,
+        ) or resource.has(Decoration.BUFFER_BLOCK):
             if not _is_read_only(variable, resource):
                 self.writable.update(bindings)
         return numbers
@@ -386,7 +414,7 @@ def qualifiers_of(decorated: Instruction, member: int = -1) -> int:
 
 def _is_read_only(variable: Instruction, block: Type) -> bool:
     members = {each.member for each in block.annotations or [] if each.kind == Decoration.NON_WRITABLE}
-    return variable.has(Decoration.NON_WRITABLE) or len(members) == block.count
+    return variable.has(Decoration.NON_WRITABLE) or 0 < len(members) == block.count
 
 
 def is_composite(value_type: Type) -> bool:
@@ -399,7 +427,7 @@ def innermost(value_type: Type) -> Type:
     return value_type
 
 
-@lru_cache(maxsize=4)  # A module is laid out once for each kind of device and set of constants.
+@lru_cache(maxsize=8)  # A module is laid out once for each kind of device and set of constants.
 def read_located(data: bytes) -> tuple[Module, Locations]:
     """Only the code is taken from the optimizer's reader."""
     words = to_words(data)
@@ -413,14 +441,18 @@ def read_located(data: bytes) -> tuple[Module, Locations]:
         return module, Locations(words, reader.decoder.table, code)
 
 
-def _choose_entry(module: Module, name: str) -> EntryPoint:
-    entries = module.entry_points
-    if not entries:
-        raise CannotRunError("the module has no entry point to run")
-    for entry in entries:
-        if entry.name == (name or "main"):
-            return entry
-    if name:
-        names = ", ".join(entry.name for entry in entries)
+def entry_keys(module: Module, name: str) -> list[EntryKey]:
+    """Those with this name, or all if it is empty."""
+    keys = [EntryKey(entry.name, entry.model) for entry in module.entry_points if name in ("", entry.name)]
+    if name and not keys:
+        names = ", ".join(entry.name for entry in module.entry_points) or "none"
         raise UsageError(f"there is no entry point `{name}`", advice=f"The module has: {names}.")
-    return entries[0]
+    return keys
+
+
+def _choose_entry(module: Module, wanted: str | EntryKey) -> EntryPoint:
+    keys = [wanted] if isinstance(wanted, EntryKey) else entry_keys(module, wanted)
+    if not keys:
+        raise CannotRunError("the module has no entry point to run")
+    key = next((key for key in keys if key.name == "main"), keys[0])
+    return next(entry for entry in module.entry_points if (entry.name, entry.model) == key)

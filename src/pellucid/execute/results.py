@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pellucid.execute.agreement import agrees
+from pellucid.execute.agreement import Rounding, agrees
 from pellucid.execute.buffers import Buffer, byte_size
 from pellucid.execute.locations import SourceLine
 from pellucid.execute.presentation import scalar_text
@@ -25,11 +25,11 @@ class Pair(NamedTuple):
     line: SourceLine | None = None
     invocation: int | None = None
 
-    def fault(self, other: Device, allows_rounding: bool) -> Fault | None:
+    def fault(self, other: Device, rounding: Rounding) -> Fault | None:
         width = self.scalar.width if self.scalar.is_float else 0
         # Shaders often store floats as words.
-        width = width or 32 * (allows_rounding and self.scalar.width == 32)
-        if agrees(self.expected, self.actual, width, allows_rounding):
+        width = width or 32 * (bool(rounding) and self.scalar.width == 32)
+        if agrees(self.expected, self.actual, width, rounding):
             return None
         expected, actual = scalar_text(self.expected, self.scalar), scalar_text(self.actual, self.scalar)
         message = f"{self.subject}{self.part} is {actual}, but the original gives {expected}"

@@ -1,6 +1,6 @@
 """Tests that debug info does not change the code: stripping before and after optimizing must give the same."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -32,9 +32,9 @@ def compare_code(original: bytes, optimize: Callable[[bytes], bytes], optimized:
     return code_difference(optimize(original) if optimized is None else optimized, optimize(stripped(original)))
 
 
-def code_difference(with_debug_info: bytes, without: bytes) -> Fault | None:
-    """The first difference between two modules, ids and debug info aside."""
-    for first, second in zip_longest(_listing(with_debug_info), _listing(without)):
+def code_difference(with_debug_info: bytes, without: bytes, ignored: Collection[int] = ()) -> Fault | None:
+    """The first difference between two modules, ids, debug info and the `ignored` decorations aside."""
+    for first, second in zip_longest(_listing(with_debug_info, ignored), _listing(without, ignored)):
         if first is None or second is None or first.content != second.content:
             actual, expected = (opcode_name(each.opcode) if each else "nothing" for each in (first, second))
             other = "one with other operands" if actual == expected else expected
@@ -43,7 +43,7 @@ def code_difference(with_debug_info: bytes, without: bytes) -> Fault | None:
     return None
 
 
-def _listing(data: bytes) -> list[_Entry]:
+def _listing(data: bytes, ignored: Collection[int]) -> list[_Entry]:
     """The functions, the variables and all that they refer to, numbered in the order in which they are met."""
     module, locations = read_located(data)
     numbers: dict[Instruction, int] = {}
@@ -59,7 +59,11 @@ def _listing(data: bytes) -> list[_Entry]:
         return numbers[node]
 
     def describe(node: Instruction, *more: object) -> _Entry:
-        decorations = [(each.kind, each.member, *map(refer, each.operands)) for each in node.annotations or []]
+        decorations = [
+            (each.kind, each.member, *map(refer, each.operands))
+            for each in node.annotations or []
+            if each.kind not in ignored
+        ]
         content = refer(node), node.opcode, refer(node.type), node.number, [*map(refer, node.operands)], decorations
         return _Entry((*content, *more), node.opcode, locations.line_of(node))
 

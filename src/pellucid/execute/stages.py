@@ -4,6 +4,7 @@ A shader runs alone. What it hands to another one is an event, and what comes ba
 """
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, Final
 
 from pellucid.execute.accesses import READS, Accessor
@@ -161,7 +162,7 @@ def _interpolate(program: Program, instruction: Instruction) -> Step:
     pointer, *rest = instruction.operands
     result, load, value_type = (
         program.slot(instruction),
-        Accessor(program, instruction, pointer).loader(),
+        _interpolant(program, instruction, pointer),
         instruction.type,
     )
     slots, scalar = [program.slot(each) for each in rest], value_type.scalar
@@ -176,6 +177,15 @@ def _interpolate(program: Program, instruction: Instruction) -> Step:
         registers[result] = scale(load(registers), factor)
 
     return step
+
+
+def _interpolant(program: Program, instruction: Instruction, operand: Instruction) -> Callable[[Registers], Any]:
+    """Before legalization, HLSL gives the value in place of the pointer."""
+    return (
+        Accessor(program, instruction, operand).loader()
+        if operand.type.is_pointer
+        else itemgetter(program.slot(operand))
+    )
 
 
 def _clock(program: Program, instruction: Instruction) -> Step:

@@ -9,8 +9,9 @@ from pellucid.execute.inputs import Inputs
 from pellucid.execute.program import ADDRESSED, SHARED_BLOCKS, Binding, Program, Registers, Step
 from pellucid.execute.races import SCOPE_NAMES, Agent, Shadow, Team
 from pellucid.execute.textures import Image
-from pellucid.execute.verdict import DATA_RACE, UNDEFINED_BEHAVIOUR
+from pellucid.execute.verdict import CHANGED_CONVERGENCE, DATA_RACE, UNDEFINED_BEHAVIOUR
 from pellucid.ir.nodes import Block, Instruction, Type
+from pellucid.spirv.kinds import is_barrier
 
 # An instruction that several invocations execute together. It gets the registers of each, in order.
 Meeting = Callable[[list[Registers]], None]
@@ -29,6 +30,11 @@ class Deed(NamedTuple):
     what: str
     who: tuple[int, ...] = ()  # The invocations, where it matters which.
 
+    @property
+    def is_wrong(self) -> bool:
+        """Whether no shader should do it at all."""
+        return self.kind in (UNDEFINED_BEHAVIOUR, DATA_RACE) or (self.kind == CHANGED_CONVERGENCE and not self.who)
+
 
 class Witness(NamedTuple):
     """Where a deed was first seen."""
@@ -44,7 +50,11 @@ class Event(NamedTuple):
     what: str
     values: list[tuple[int, Type]]
     instruction: Instruction
-    concerns_memory: bool = False  # A volatile access or a barrier.
+
+    @property
+    def concerns_memory(self) -> bool:
+        """Whether it is a barrier or a volatile access, and nothing that another stage gets."""
+        return is_barrier(self.instruction.opcode) or not self.what.startswith("runs")
 
 
 class Use(NamedTuple):
@@ -85,7 +95,14 @@ class Device:
         self.lost: dict[int, tuple[str, Witness]] = {}  # The first undefined behaviour of each invocation.
         self.events: dict[int, list[Event]] = {}
         self.uses: dict[Use, Witness] = {}
-        self.reached: set[Instruction] = set()  # The first of each segment that ran before undefined behaviour.
+        # The first of each segment that ran before undefined behaviour, with an invocation that ran it.
+        self.reached: dict[Instruction, int] = {}
+        self.is_finished = False
+        self.endless_branches: list[Instruction] = []  # Those of the loop in which it ran out of steps.
+        # For steering, if the code has probes: the two sides at each outcome of a comparison, and what each load read.
+        self.probes = False
+        self.outcomes: dict[tuple[Instruction, int, bool], tuple[int, int]] = {}
+        self.sites: dict[Instruction, dict[tuple[Binding, int], Type]] = {}
 
     @property
     def undefined_behaviour(self) -> str:
@@ -94,6 +111,12 @@ class Device:
 
     def describe(self, what: str, witness: Witness) -> str:
         return f"{what} {self.program.place_of(witness.instruction)}{witness.detail}"
+
+    @property
+    def defined_stores(self) -> set[object]:
+        """The stores to buffers that left a defined value, each in a set of its own."""
+        writes = [(buffer, *each) for buffer in self.buffers.values() for each in buffer.written.items()]
+        return {frozenset([write.instruction]) for buffer, offset, write in writes if offset not in buffer.undefined}
 
     def tick(self) -> int:
         self.clock += 1
@@ -175,7 +198,10 @@ class Invocation:
 
     def transgress(self, instruction: Instruction, what: str) -> None:
         """Undefined behaviour that seeded inputs often cause, and that a robust device survives."""
-        self.note(Deed(UNDEFINED_BEHAVIOUR, what, (self.number,)), instruction)
+        if self.device.inputs.survives_overruns:
+            self.note(Deed(UNDEFINED_BEHAVIOUR, what, (self.number,)), instruction)
+        else:
+            self.misbehave(instruction, what)
 
     def misbehave(self, instruction: Instruction, what: str, taint: int = 0) -> None:
         """Undefined behaviour, after which anything may happen. `taint` is that of the value to blame."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from pellucid.execute.agreement import agrees
+from pellucid.execute.agreement import Rounding, agrees
 from pellucid.execute.debugger import Debugger, Session, Stop
 from pellucid.execute.locations import Identity
 from pellucid.execute.presentation import Presenter, stack_text
@@ -23,7 +23,7 @@ class StopJudge:
     original: Debugger
     other: Debugger
     verdict: Verdict
-    allows_rounding: bool
+    rounding: Rounding
     seed: int
     invocation: int
 
@@ -112,8 +112,8 @@ class StopJudge:
         if shown is None or shown in truths or any(type(truth) is not type(shown) for truth in truths):
             return None
         if type(shown) is int:
-            widths = (32, 64, 16) if not self.allows_rounding else (32, 64)
-            fits = any(agrees(truth, shown, width, self.allows_rounding) for truth in truths for width in widths)
+            widths = (32, 64, 16) if not self.rounding else (32, 64)
+            fits = any(agrees(truth, shown, width, self.rounding) for truth in truths for width in widths)
             return None if fits else ()
         for index, member in enumerate(shown):
             path = self._wrong_part(member, [truth[index] if index < len(truth) else None for truth in truths])

@@ -8,6 +8,7 @@ from functools import reduce
 from math import inf
 from typing import Any, Final
 
+from pellucid.execute import cooperative
 from pellucid.execute.arithmetic import componentwise
 from pellucid.execute.images import IMPLICIT_LOD, Sampling
 from pellucid.execute.program import Program, Registers
@@ -78,7 +79,7 @@ BALLOT_READERS: Final = {
 ON_QUADS: Final = {*_DERIVATIVES, *IMPLICIT_LOD}
 _MEETINGS: Final = {
     Op.GROUP_NON_UNIFORM_ELECT, Op.GROUP_NON_UNIFORM_BROADCAST_FIRST, *_VOTES, *BALLOT_READERS, *_REDUCTIONS,
-    *_WITHOUT_SCOPE, *_SOURCES, *ON_QUADS,
+    *_WITHOUT_SCOPE, *_SOURCES, *ON_QUADS, *cooperative.MEETINGS,
 }  # fmt: skip
 
 
@@ -87,6 +88,8 @@ def is_meeting(instruction: Instruction) -> bool:
 
 
 def compile_meeting(program: Program, instruction: Instruction) -> Meeting:
+    if instruction.opcode in cooperative.MEETINGS:
+        return cooperative.MEETINGS[instruction.opcode](program, instruction)
     if instruction.opcode in ON_QUADS:
         return _on_quads(program, instruction)
     has_scope = instruction.opcode not in _WITHOUT_SCOPE

@@ -34,6 +34,8 @@ class Fault:
     stack: str = ""
     seed: int | None = None
     invocation: int | None = None
+    inputs: str = ""  # How they differ from the seed's own.
+    entry_point: str = ""  # If the module has several.
     models: list[str] = field(default_factory=list)  # The debuggers that are misled.
 
     @property
@@ -42,11 +44,13 @@ class Fault:
 
     def __str__(self) -> str:
         details = [f"in {self.stack}"] if self.stack else []
+        details += [f"entry point {self.entry_point}"] if self.entry_point else []
         details += [
             f"{name} {number}"
             for name, number in (("seed", self.seed), ("invocation", self.invocation))
             if number is not None
         ]
+        details += [f"with {self.inputs}"] if self.inputs else []
         details += [f"with records read {' and '.join(self.models)}"] if self.models else []
         text = f"{self.line}: " * bool(self.line) + f"{self.kind}: {self.message}"
         return f"{text}\n  {', '.join(details)}" if details else text
@@ -54,7 +58,7 @@ class Fault:
 
 @dataclass
 class Share:
-    """Of the things that the original shows, those that the other module shows too."""
+    """Of the things that are wanted, those that were found."""
 
     wanted: set[object] = field(default_factory=set)
     found: set[object] = field(default_factory=set)
@@ -70,10 +74,18 @@ class Verdict:
     judged_seeds: list[int] = field(default_factory=list)
     unjudged: dict[int, str] = field(default_factory=dict)  # Why, by seed.
     excused: dict[int, str] = field(default_factory=dict)  # Why some invocations were left out, by seed.
+    gaps: list[str] = field(default_factory=list)  # Why the lack of faults does not yet mean that the promises hold.
+    steered_runs: int = 0
     compared_scalars: int = 0
     followed_invocations: int = 0
     variables: dict[str, Share] = field(default_factory=lambda: {model: Share() for model in MODELS})
     lines: dict[str, Share] = field(default_factory=lambda: {model: Share() for model in MODELS})
+    blocks: Share = field(default_factory=Share)  # Of the original, those that the runs reached.
+    source_lines: Share = field(default_factory=Share)
+
+    @property
+    def breaks_results(self) -> bool:
+        return any(fault.promise == 1 for fault in self.faults)
 
     def add(self, fault: Fault) -> None:
         """Keeps one fault for each line and subject."""

@@ -1,0 +1,95 @@
+"""Holds an optimized module against one run of the original."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Final
+
+from pellucid.execute.agreement import Rounding
+from pellucid.execute.conduct import event_pairs, new_deeds, new_descriptors, weaker_accesses
+from pellucid.execute.intents import Intent
+from pellucid.execute.liberties import Ordeal, ordeals
+from pellucid.execute.machine import StepLimitError, run
+from pellucid.execute.results import Pair, result_pairs
+from pellucid.execute.state import UNDEFINED_BRANCH, Device
+from pellucid.execute.stops import StopJudge
+from pellucid.execute.subject import Run, Subject
+from pellucid.execute.verdict import LOST_PRECISION, WRONG_RESULT, Fault, Verdict
+
+# An optimized module that takes this many times the original's steps, and this many more, counts as endless.
+_SLOWDOWN: Final = 20
+_SPARE_STEPS: Final = 200_000
+
+
+@dataclass
+class Trial:
+    original: Subject
+    optimized: Subject
+    reference: Run
+    intent: Intent
+    rounding: Rounding
+    verdict: Verdict
+
+    def __post_init__(self) -> None:
+        self._truth = truth = self.reference.device
+        self._inputs = replace(truth.inputs, step_limit=truth.steps * _SLOWDOWN + _SPARE_STEPS)
+
+    def hold(self, with_ordeals: bool) -> None:
+        truth, inputs = self._truth, self._inputs
+        followed = {number for number, session in self.reference.sessions.items() if not session.is_cut_short}
+        try:
+            first = self.optimized.run(inputs, followed - truth.lost.keys(), truth.lost)
+            devices = [first.device]
+            if any(deed.what == UNDEFINED_BRANCH for deed in first.device.deeds):
+                # Such a branch is harmless if both ways do the same, as after unswitching on a test that never ran.
+                devices.append(self.optimized.run(replace(inputs, takes_unlikely_branches=True), (), truth.lost).device)
+        except StepLimitError as error:
+            self._report(
+                [Fault(WRONG_RESULT, f"{error.cause} ({error.place}), but the original takes {truth.steps:,}")]
+            )
+            return
+        for device in devices:
+            self._report(self._differences(device))
+        if with_ordeals and not self.verdict.faults and not self.intent.relaxes_precision:
+            for ordeal in ordeals(truth.program, first.device.program):
+                self._report(self._undergo(ordeal))
+        self._compare_stops(first)
+
+    def _report(self, faults: Iterable[Fault]) -> None:
+        for fault in faults:
+            self.verdict.add(replace(fault, seed=self._inputs.seed, inputs=self._inputs.describe()))
+
+    def _differences(self, device: Device) -> Iterator[Fault]:
+        truth, intent = self._truth, self.intent
+        yield from new_deeds(truth, device)
+        yield from new_descriptors(truth, device)
+        yield from weaker_accesses(truth, device, intent.changes_memory_model)
+        for found in chain(result_pairs(truth, device), event_pairs(truth, device, intent)):
+            if isinstance(found, Pair):
+                self.verdict.compared_scalars += found.expected >= 0
+            if fault := found.fault(device, self.rounding) if isinstance(found, Pair) else found:
+                yield fault
+
+    def _undergo(self, ordeal: Ordeal) -> Iterator[Fault]:
+        inputs = self._inputs
+        try:
+            truth = run(self.original.code(inputs, ordeal.original), inputs, is_reference=True)
+            device = run(self.optimized.code(inputs, ordeal.optimized), inputs, excused=truth.lost)
+        except StepLimitError:
+            return
+        for pair in result_pairs(truth, device):
+            if (not ordeal.subjects or pair.subject in ordeal.subjects) and (
+                fault := pair.fault(device, self.rounding)
+            ):
+                yield replace(fault, kind=LOST_PRECISION, message=f"{ordeal.where}, {fault.message}")
+
+    def _compare_stops(self, other: Run) -> None:
+        known, truth = len(self.verdict.faults), self.reference.debugger
+        for number, session in other.sessions.items():
+            assert truth is not None
+            assert other.debugger is not None
+            judge = StopJudge(truth, other.debugger, self.verdict, self.rounding, self._inputs.seed, number)
+            judge.judge(self.reference.sessions[number], session)
+            self.verdict.followed_invocations += 1
+        for fault in self.verdict.faults[known:]:
+            fault.inputs = self._inputs.describe()
