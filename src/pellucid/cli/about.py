@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": ("pellucid.cli.serve", "run a build with warm workers"),
     "run": ("pellucid.cli.run", "run a shader without a GPU"),
     "check": ("pellucid.cli.check", "test that optimizing a shader keeps its results and its debug info true"),
+    "reduce": ("pellucid.cli.reduce", "shrink a module for as long as it shows a bug"),
     "explain": ("pellucid.cli.explain", "write a page that shows what the optimizer did"),
     "as": ("pellucid.cli.assemble", "turn assembly text into a binary module"),
     "dis": ("pellucid.cli.disassemble", "turn a binary module into assembly text"),

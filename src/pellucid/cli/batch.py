@@ -30,7 +30,7 @@ def main(given: Arguments) -> int:
         progress = stack.enter_context(_progress_bar()) if sys.stderr and sys.stderr.isatty() else None
         result = run_batch(given.paths, given.own["--out-dir"], given.flags, workers, executor, progress)
     for path, error in result.failures.items():
-        report_error(path, error)
+        report_error(path, error, given.flags)
     print_output(_as_json(result) if "--json" in given.own else _summary(result))
     return 1 if result.failures else 0
 

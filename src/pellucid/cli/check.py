@@ -80,7 +80,7 @@ def add_judge_options(parser: argparse.ArgumentParser) -> None:
 def main(arguments: list[str]) -> int:
     parser = make_parser()
     options, rest = parser.parse_known_args(arguments)
-    blamed = "pellucid check"
+    blamed, flags = "pellucid check", None
     try:
         given = split_arguments(rest, {})
         if not given.paths:
@@ -92,11 +92,11 @@ def main(arguments: list[str]) -> int:
             blamed = options.against
             findings = checker.check_against(read_module_input(options.against), given.flags)
         else:
-            findings = checker.check(with_default_level(given.flags))
+            findings = checker.check(flags := with_default_level(given.flags))
     except (PellucidError, MemoryError) as raised:
         # Running out of memory must not end with the status of a fault.
         error = raised if isinstance(raised, PellucidError) else PellucidError("out of memory")
-        report_error(blamed, error)
+        report_error(blamed, error, flags)
         if options.json:
             print_output(json.dumps({"status": STATUS_NAMES[CANNOT_JUDGE], "error": error.cause}) + "\n")
         return CANNOT_JUDGE
@@ -215,6 +215,7 @@ class Report:
                 cause = f"the pass {culprit.name}, step {culprit.step}" if culprit.step else "reading and writing alone"
                 yield f"The first {culprit.fault.kind} comes from {cause}. To see it:"
                 yield f"  {self.command_for(culprit)}"
+                yield "`pellucid reduce -o small.spv`, with the same arguments, shrinks the module around it."
         yield ""
 
     def as_json(self) -> dict[str, Any]:

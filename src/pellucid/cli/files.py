@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from pellucid.errors import PellucidError, UsageError, printable
+from pellucid.errors import InternalError, PellucidError, UsageError, printable
 from pellucid.files import is_same_file, read_file, write_files
 from pellucid.hints import TYPE_CHECKING
 
@@ -60,10 +60,18 @@ def report_warning(name: str, text: str) -> None:
         print(printable(f"{display_name(name)}: warning: {text}"), file=sys.stderr)
 
 
-def report_error(name: str, error: PellucidError) -> None:
-    """Print `name: error: ...`, where the name is that of the input or of the command."""
+def report_error(name: str, error: PellucidError, flags: list[str] | None = None) -> None:
+    """Print `name: error: ...`, where the name is that of the input or of the command.
+
+    If the optimizer failed through its own fault, its `flags` give the command that shrinks the input.
+    """
     if sys.stderr is not None:
         print(f"{printable(display_name(name))}: error: {error}", file=sys.stderr)
+        if flags is not None and isinstance(error, InternalError):
+            from pellucid.cli.shell import path_as_word, shell_command
+
+            command = shell_command(["pellucid", "reduce", path_as_word(name), "-o", "reduced.spv", *flags])
+            print(f"  This shrinks the input to a small one that fails in the same way:\n  {command}", file=sys.stderr)
 
 
 def display_name(path: str) -> str:

@@ -36,6 +36,7 @@ def run(arguments: list[str] | None = None) -> int:
 
 def main(arguments: list[str]) -> int:
     name = COMMAND
+    flags: list[str] | None = None
     try:
         if _print_information(arguments):
             return 0
@@ -46,10 +47,10 @@ def main(arguments: list[str]) -> int:
         plan = parse_flags(given.flags)
         source = only_input(given)
         target = _output_path(given, plan)
-        name = source
+        name, flags = source, given.flags
         _optimize(source, target, plan)
     except PellucidError as error:
-        report_error(name, error)
+        report_error(name, error, flags)
         return 1
     except MemoryError:
         report_error(name, PellucidError("out of memory", "", "Nothing was written. -Os inlines and unrolls less."))

@@ -18,7 +18,7 @@ from pellucid.execute.program import (
 )
 from pellucid.execute.undefined import is_poison, taint_of
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.semantics.values import to_signed
+from pellucid.semantics.values import mask_of, to_signed
 from pellucid.spirv.enums import Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -137,13 +137,9 @@ def _blocks_in(program: Program, element: Type) -> int:
 def _to_neighbour(program: Program, chain: Instruction, storage: int) -> Move:
     pointer, element = chain.operands[0].type, chain.operands[1]
     slot, width = program.slot(element), element.type.width
-    if storage in program.buffer_storage:
-        stride, low, high = max(pointer.decoration(Decoration.ARRAY_STRIDE), 0), 1, ADDRESS_MASK
-        if storage == StorageClass.CROSS_WORKGROUP:
-            stride = stride or natural_size(program, pointer.element)
-    else:
+    stride, low, high = _pointer_stride(program, pointer), 1, ADDRESS_MASK
+    if storage not in program.buffer_storage:
         # Only shared memory allows this. Nothing says where the array ends, so stay inside that memory.
-        stride = program.size_of(pointer.element)
         low, high = SHARED_BASE, SHARED_BASE + len(program.shared) - stride
     is_bound = storage in program.buffer_storage and storage != StorageClass.PHYSICAL_STORAGE_BUFFER
 
@@ -159,6 +155,25 @@ def _to_neighbour(program: Program, chain: Instruction, storage: int) -> Move:
     return move
 
 
-COMPILERS: Final[dict[int, Callable[[Program, Instruction], Step]]] = dict.fromkeys(
+def _distance(program: Program, instruction: Instruction) -> Step:
+    result, first, second = map(program.slot, [instruction, *instruction.operands])
+    stride, mask = _pointer_stride(program, instruction.operands[0].type), mask_of(instruction.type.width)
+
+    def step(registers: Registers) -> None:
+        pair = [registers[first], registers[second]]
+        distance = ((pair[0] & ADDRESS_MASK) - (pair[1] & ADDRESS_MASK)) // (stride or 1)
+        registers[result] = distance & mask if min(pair) > 0 else ~(taint_of(pair) or program.taint(instruction))
+
+    return step
+
+
+def _pointer_stride(program: Program, pointer: Type) -> int:
+    if pointer.storage not in program.buffer_storage:
+        return program.size_of(pointer.element)
+    stride = max(pointer.decoration(Decoration.ARRAY_STRIDE), 0)
+    return stride or (natural_size(program, pointer.element) if pointer.storage == StorageClass.CROSS_WORKGROUP else 0)
+
+
+COMPILERS: Final[dict[int, Callable[[Program, Instruction], Step]]] = {Op.PTR_DIFF: _distance} | dict.fromkeys(
     [Op.ACCESS_CHAIN, Op.IN_BOUNDS_ACCESS_CHAIN, Op.PTR_ACCESS_CHAIN, Op.IN_BOUNDS_PTR_ACCESS_CHAIN], _access_chain
 )

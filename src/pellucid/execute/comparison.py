@@ -60,7 +60,7 @@ class Judge:
         self._defaults = Inputs(specialization=self.intent.defaults | given | self._pinned)
         self._keys = entry_keys(read_located(self.original)[0], self.entry_name)
         for key in self._keys:
-            subject = Subject(self.original, key, self.explores, self.intent.splits_descriptors)
+            subject = Subject(self.original, key, self.explores, self.intent.splits)
             try:
                 self.entries[key] = References(subject, self._defaults, self.followed)
             except CannotRunError as error:
@@ -144,7 +144,7 @@ class Judge:
         self._compare_declarations(references, optimized, verdict)
         for reference in references.runs:
             inputs = reference.device.inputs
-            if only_seed in (None, inputs.seed) and not (inputs.is_steered and verdict.breaks_results):
+            if only_seed in (None, inputs.seed) and not (judged and verdict.breaks_results):
                 hold(reference)
         if optimized.probes and references.runs and not verdict.breaks_results:
             for reference in references.steer_by(optimized):

@@ -13,7 +13,7 @@ from pellucid.spirv.enums import Decoration
 
 def specialization_constants(module: Module) -> dict[int, Instruction]:
     found = [each for each in module.globals if each.opcode in SCALAR_SPECIALIZATIONS and each.has(Decoration.SPEC_ID)]
-    return {each.decoration(Decoration.SPEC_ID): each for each in found}
+    return {each.decoration(Decoration.SPEC_ID): each for each in reversed(found)}
 
 
 def number_of(bits: int, scalar: Type) -> float:

@@ -142,9 +142,9 @@ def _resource_parts(program: Program, intent: Intent) -> Parts:
     parts: Parts = {}
     for variable, numbers in program.bound.items():
         own = _decorations(variable)
-        for number in numbers if intent.splits_descriptors else numbers[:1]:
+        for number in numbers if intent.splits else numbers[:1]:
             binding, resource = program.resources[number - 1]
-            if binding == SHARED_BLOCKS:
+            if binding == SHARED_BLOCKS or binding.element:
                 continue
             name = binding.describe("descriptor")
             for suffix, text, inner in _contents(program, variable, resource, intent):

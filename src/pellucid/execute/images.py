@@ -81,7 +81,7 @@ class Handle:
             if handle in self._program.in_arrays:
                 self._check_uniformity(invocation, handle)
         image = invocation.device.image(handle)
-        if invocation.device.probes and self._action == READS:
+        if invocation.device.probes and self._action != WRITES:
             invocation.device.sites.setdefault(self._instruction, {})[binding, -1] = image.shape.scalar
         return image if image.shape.fits(ImageShape.of(image_type)) else None
 

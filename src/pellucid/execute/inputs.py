@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from pellucid.execute.buffers import byte_size, member_place, scalar_places, stride_of
 from pellucid.execute.program import ADDRESSED, BUFFER_SHIFT, DEFAULT_SUBGROUP_SIZE, Binding, Program
-from pellucid.execute.textures import Image, Sampler, seeded_image
+from pellucid.execute.textures import SEEDED_SIDE, Image, Sampler, seeded_image
 from pellucid.ir.nodes import Type
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.opcodes import Op
@@ -31,6 +31,7 @@ class Inputs:
     buffers: dict[Binding, bytes] = field(default_factory=dict)
     images: dict[Binding, Image] = field(default_factory=dict)
     samplers: dict[Binding, Sampler] = field(default_factory=dict)
+    image_side: int = SEEDED_SIDE
     groups: tuple[int, int, int] = (1, 1, 1)
     origin: tuple[int, int, int] = (0, 0, 0)  # The first workgroup, or the first tile of pixels or rays.
     subgroup_size: int = DEFAULT_SUBGROUP_SIZE
@@ -79,7 +80,7 @@ class Inputs:
 
     def image(self, binding: Binding, image_type: Type) -> Image:
         if binding not in self.images:
-            self.images[binding] = seeded_image(self.random(*binding), image_type)
+            self.images[binding] = seeded_image(self.random(*binding), image_type, self.image_side)
         return self.images[binding]
 
     def sampler(self, binding: Binding) -> Sampler:

@@ -10,6 +10,7 @@ from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.runner import run_plan
 from pellucid.pipeline.table import pass_named
 from pellucid.spirv.enums import Decoration
+from pellucid.spirv.opcodes import Op
 
 # These passes only write other numbers into decorations.
 RELABELLING: Final = {
@@ -17,7 +18,11 @@ RELABELLING: Final = {
     "resolve-binding-conflicts": {Decoration.BINDING},
     "pack-struct": {Decoration.OFFSET, Decoration.ARRAY_STRIDE, Decoration.MATRIX_STRIDE},
 }
-_SPLITTING: Final = {"split-descriptors", "split-descriptor-arrays", "split-descriptor-structs"}
+_SPLITTING: Final = {
+    "split-descriptors": (Op.TYPE_ARRAY, Op.TYPE_STRUCT),
+    "split-descriptor-arrays": (Op.TYPE_ARRAY,),
+    "split-descriptor-structs": (Op.TYPE_STRUCT,),
+}
 _SETTING_DEFAULTS: Final = "set-spec-const-default-value"
 _FREEZING: Final = {"specialize", "freeze-spec-const"}
 
@@ -26,7 +31,7 @@ _FREEZING: Final = {"specialize", "freeze-spec-const"}
 class Intent:
     defaults: dict[int, float] = field(default_factory=dict)  # New ones, of specialization constants.
     frozen: frozenset[int] = frozenset()  # The constants that keep their default for good.
-    splits_descriptors: bool = False
+    splits: frozenset[int] = frozenset()  # The kinds of type whose descriptors get a binding each.
     reshapes_descriptors: bool = False
     changes_memory_model: bool = False
     adds_volatile: bool = False
@@ -48,7 +53,7 @@ def intent_of(plan: Plan, original: bytes) -> Intent:
     return Intent(
         defaults,
         frozen,
-        splits_descriptors=not names.isdisjoint(_SPLITTING),
+        splits=frozenset(kind for name in names for kind in _SPLITTING.get(name, ())),
         reshapes_descriptors=not names.isdisjoint({*_SPLITTING, "split-samplers", "combine-samplers"}),
         changes_memory_model="upgrade-memory-model" in names,
         adds_volatile="volatile-builtins" in names,

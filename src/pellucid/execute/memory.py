@@ -137,6 +137,8 @@ def _array_length(program: Program, instruction: Instruction) -> Step:
         if address > 0:
             buffer = invocation.device.buffer(address >> BUFFER_SHIFT & OFFSET_MASK, is_addressed)
             invocation.use(Use(buffer.binding, "measures", 0), instruction)
+            if invocation.device.probes:
+                invocation.device.sites[instruction] = {(buffer.binding, offset): instruction.type}
             registers[result] = max(len(buffer.data) - offset, 0) // stride
 
     return step

@@ -1,10 +1,11 @@
 """Changes the inputs that a value was computed from, towards the numbers that it was compared with."""
 
 import math
+from itertools import cycle, islice
 from random import Random
 from typing import Final
 
-from pellucid.execute.buffers import byte_size
+from pellucid.execute.buffers import byte_size, layout_of
 from pellucid.execute.constants import number_of, other_value
 from pellucid.execute.inputs import SUBGROUP_SIZE, Inputs
 from pellucid.execute.ports import PAYLOADS, ports_in
@@ -27,6 +28,8 @@ _OF_SUBGROUPS: Final = {
     BuiltIn.SUBGROUP_SIZE, BuiltIn.NUM_SUBGROUPS, BuiltIn.SUBGROUP_ID, BuiltIn.SUBGROUP_LOCAL_INVOCATION_ID
 }  # fmt: skip
 _MEANT_FOR_ALL: Final = (BuiltIn.LOCAL_INVOCATION_ID, BuiltIn.LOCAL_INVOCATION_INDEX, BuiltIn.INVOCATION_ID)
+_MEASURING: Final = (Op.IMAGE_QUERY_SIZE, Op.IMAGE_QUERY_SIZE_LOD, Op.IMAGE_QUERY_LEVELS)
+_LARGEST_BUFFER: Final = 1 << 20
 _NEAR_CONSTANTS: Final = 8
 _VALUES_OF_A_PORT: Final = 16
 _LARGEST_PLACE: Final = 1 << 16
@@ -79,7 +82,11 @@ class Mutation:
         count = len(levers) if self._is_modest and self._random.random() < 0.5 else self._random.choice([1, 1, 2, 4])
         chosen = levers if count >= len(levers) else [self._near(levers) for _ in range(count)]
         for lever in dict.fromkeys(chosen):
-            if lever in self._device.sites:
+            if lever.opcode == Op.ARRAY_LENGTH:
+                self._change_length(lever)
+            elif lever.opcode in _MEASURING:
+                self._change_image_size()
+            elif lever in self._device.sites:
                 self._change_memory(self._device.sites[lever])
             elif lever.has(Decoration.SPEC_ID):
                 self._change_constant(lever)
@@ -184,6 +191,20 @@ class Mutation:
             texels = [[self._bits(1, scalar) for _ in range(4)] for _ in range(self._random.choice([1, 1, 2, 8]))]
             image.levels = [self._random.choices(texels, k=len(level)) for level in image.levels]
             self._inputs.changes[f"image {binding}"] = "other texels"
+
+    def _change_image_size(self) -> None:
+        inputs = self._inputs
+        inputs.images = {binding: image for binding, image in inputs.images.items() if binding in inputs.given}
+        inputs.image_side = self._random.choice([1, 2, 5, 16, 33, 64])
+        inputs.changes["the side of images"] = str(inputs.image_side)
+
+    def _change_length(self, query: Instruction) -> None:
+        program, block = self._device.program, query.operands[0].type.element
+        for binding, start in self._device.sites[query]:
+            data, stride = self._inputs.buffers[binding], layout_of(program, block).stride
+            count = min(abs(int(self._want)) + self._random.choice([0, 1, 3]), _LARGEST_BUFFER // stride) or 1
+            self._inputs.buffers[binding] = data[:start] + bytes(islice(cycle(data[start:]), count * stride))
+            self._inputs.changes[f"the length of buffer {binding}"] = str(count)
 
     def _change_constant(self, constant: Instruction) -> None:
         scalar, key = constant.type, constant.decoration(Decoration.SPEC_ID)

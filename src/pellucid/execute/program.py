@@ -5,7 +5,7 @@ every variable that is the invocation's own, flattened to scalars. A pointer to 
 Memory that a workgroup shares is one more such list, and pointers into it start at SHARED_BASE.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import Any, Final, NamedTuple
@@ -133,13 +133,13 @@ class Program:
         *,
         liberty: Liberty = Liberty.NONE,
         subgroup_size: int = DEFAULT_SUBGROUP_SIZE,
-        splits_descriptors: bool = False,
+        splits: Collection[int] = (),
     ) -> None:
         self.module, self.locations = read_located(data)
         self.entry = _choose_entry(self.module, entry)
         self.specialization = specialization or {}
         self.subgroup_size = subgroup_size  # It sets how much of a cooperative matrix an invocation holds.
-        self._splits_descriptors = splits_descriptors  # Whether each element of an array takes the next binding.
+        self._splits = splits  # The kinds of type, array or struct, in which each descriptor takes the next binding.
         self.registers: Registers = [None]  # As each invocation starts.
         self.shared: list[int] = []  # As each workgroup starts.
         self.slots: dict[Instruction, int] = {}
@@ -343,9 +343,13 @@ class Program:
             return constant.number
         if constant.type.is_float:
             return float_to_bits(given, constant.type.width)
-        if isinstance(given, float):
+        if isinstance(given, float) and constant is self._first_with(identifier):
             raise UsageError(f"specialization constant {identifier} is not a float, but was given {given}")
-        return int(given != 0) if constant.type.is_bool else given & mask_of(constant.type.width)
+        return int(given != 0) if constant.type.is_bool else int(given) & mask_of(constant.type.width)
+
+    def _first_with(self, identifier: int) -> Instruction:
+        """Constants of several types may share an id."""
+        return next(each for each in self.module.globals if each.decoration(Decoration.SPEC_ID) == identifier)
 
     def _place(self, variable: Instruction) -> int | None:
         """Sets memory aside for a variable, and returns its address."""
@@ -384,7 +388,8 @@ class Program:
         )
         if storage == StorageClass.CROSS_WORKGROUP:
             start = len(self.resources)
-        splits = self._splits_descriptors and pointee.opcode != Op.TYPE_RUNTIME_ARRAY
+        is_struct = storage == StorageClass.UNIFORM_CONSTANT and resource.opcode == Op.TYPE_STRUCT
+        splits = (Op.TYPE_STRUCT if is_struct else pointee.opcode) in self._splits
         bindings = [
             _BINDING_OF_STORAGE.get(storage)
             or (Binding(home, start + index) if splits else Binding(home, start, index))

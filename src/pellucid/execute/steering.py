@@ -23,6 +23,7 @@ from pellucid.ir.nodes import Instruction
 from pellucid.spirv.opcodes import Op
 
 MOST_STEPS: Final = 5_000_000
+_STEPS_FOR_OUTCOMES: Final = 1_000_000  # Once only those are left.
 _STEPS_TO_START: Final = 4_000  # What it costs to set a run up.
 _FEWEST_STEPS: Final = 200_000  # That a run may take before it counts as endless.
 # How often each kind of goal is tried.
@@ -89,6 +90,8 @@ class Steering:
             if known != len(self._runs):
                 known, goals = len(self._runs), self._goals()
             goals = {goal: most for goal, most in goals.items() if self._tries[goal] < most}
+            if not unvaried and max(goals.values(), default=0) <= _TRIES_FOR_OUTCOME:
+                self._steps_left = min(self._steps_left, _STEPS_FOR_OUTCOMES)
             if unvaried and (not goals or self._random.random() < 0.2):
                 key, constant = unvaried.pop()
                 inputs = min(self._runs, key=_badness).inputs.steered()

@@ -24,7 +24,7 @@ class Subject:
     data: bytes
     entry: EntryKey
     probes: bool = False  # Whether its runs note what steering needs.
-    splits_descriptors: bool = False
+    splits: Collection[int] = ()
     _codes: dict[object, Code] = field(default_factory=dict)
     _debuggers: dict[Code, Debugger] = field(default_factory=dict)
 
@@ -37,7 +37,7 @@ class Subject:
                 inputs.specialization,
                 liberty=liberty,
                 subgroup_size=inputs.subgroup_size,
-                splits_descriptors=self.splits_descriptors,
+                splits=self.splits,
             )
             self._codes[key] = Code(program, self.probes)
         return self._codes[key]

@@ -17,7 +17,7 @@ from pellucid.spirv.opcodes import Op
 Texel = list[int]  # The bits of four components.
 
 CUBE_FACES: Final = 6
-_SEEDED_SIDE: Final = 8
+SEEDED_SIDE: Final = 8
 _SEEDED_LAYERS: Final = 2
 _SEEDED_SAMPLES: Final = 4
 _OUTSIDE: Final = 1 << 31  # The first index of a texel outside a boundless image.
@@ -137,11 +137,11 @@ class Image:
             yield math.prod(weight for _, weight in corner), self.levels[level][index]
 
 
-def seeded_image(generator: Random, image_type: Type) -> Image:
+def seeded_image(generator: Random, image_type: Type, side: int) -> Image:
     """Each level has contents of its own, so that a wrong level of detail shows."""
     shape = ImageShape.of(image_type)
     layers = (_SEEDED_LAYERS if shape.is_arrayed else 1) * (CUBE_FACES if shape.dim == Dim.CUBE else 1)
-    side = _SEEDED_SIDE**2 if shape.axes == 1 else _SEEDED_SIDE
+    side = side**2 if shape.axes == 1 else side if shape.axes == 2 else min(side, 2 * SEEDED_SIDE)
     image = Image(shape, [side] * shape.axes, layers, _SEEDED_SAMPLES if shape.is_multisampled else 1, [])
     has_levels = not (shape.is_storage or shape.is_multisampled) and shape.dim in _WITH_LEVELS
 

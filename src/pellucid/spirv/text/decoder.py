@@ -22,6 +22,7 @@ class Line:
         self.indent = 0
         self.result = 0
         self.operands: list[int | str] = []
+        self.id_places: list[int] = []  # Which of its words those ids are.
 
 
 def decode(words: list[int], keep_unknown: bool) -> list[Line]:
@@ -71,6 +72,7 @@ class Decoder:
                 if 0 in words[index:]:
                     raise ValueError("an id is 0")
                 line.operands.extend(words[index:])
+                line.id_places.extend(range(index, len(words)))
                 break
             index = self.add_operand(line, operand, queue, words, index)
         if queue.missing():
@@ -93,6 +95,7 @@ class Decoder:
                 line.result = word
             else:
                 line.operands.append(word)
+                line.id_places.append(index)
             return end
         if kind == "LiteralInteger":
             text = str(word)
