@@ -79,6 +79,41 @@ def test_run_samples_a_given_image_and_saves_an_output(call: Call) -> None:
     assert colors[0].tolist() == [0, 0, 0, 1]
 
 
+@pytest.mark.parametrize("name", ["in.npy", "IN.NPY", "in.npz", "unnamed"])
+@pytest.mark.parametrize("kind", ["f8", ">f4", "i8", "i4"])
+def test_numbers_are_converted_to_the_type_of_the_buffer(call: Call, name: str, kind: str) -> None:
+    with open(name, "wb") as file:
+        (np.savez if name.endswith("z") else np.save)(file, np.array([2, 3, 4, 5], kind))
+    assert "0  1.0 2.0 3.0 4.0\n" in call(f"run in.spv --buffer 0:0={name}")[1]
+
+
+@pytest.mark.parametrize(
+    ("block", "given", "message"),
+    [
+        ("uint count; float gain;", np.array([1.0, 2.0]), "holds float64, but buffer 0:0 holds float32 and uint32"),
+        ("uint count;", np.array([1.5]), "holds float64, but buffer 0:0 holds uint32, which has no room for 1.5"),
+        ("uint count;", np.array([-1]), "no room for -1"),
+        ("float gain;", np.array([1e300]), "no room for 1e+300"),
+        ("vec4 tint;", np.array([1.0, 2.0]), "in.npy gives 8 bytes, but buffer 0:0 needs at least 16"),
+    ],
+)
+def test_an_array_that_does_not_fit_is_refused(call: Call, block: str, given: np.ndarray, message: str) -> None:
+    write(f"#version 450\nlayout(binding = 0) buffer Block {{ {block} }}; void main() {{}}")
+    np.save("in.npy", given)
+    status, said = call("run in.spv --buffer 0:0=in.npy")
+    assert status == 1
+    assert message in said
+
+
+def test_run_says_what_was_dropped_or_undefined(call: Call) -> None:
+    np.save("one.npy", np.ones(1, np.float32))
+    np.save("three.npy", np.ones(3, np.float32))
+    status, said = call("run in.spv --buffer 0:0=one.npy --buffer 0:1=three.npy --save 0:1=out.npy")
+    assert status == 0
+    assert "warning: dropped 1 write past the 12 bytes of buffer 0:1, the first at shader.comp:13" in said
+    assert "warning: out.npy holds likely bits in place of 2 undefined values" in said
+
+
 def test_trace_shows_lines_calls_and_variables(call: Call) -> None:
     np.save("in.npy", np.array([1, 2, 3, 4], np.float32))
     _, said = call("run in.spv --buffer 0:0=in.npy --trace --invocation 2")

@@ -4,6 +4,7 @@ import math
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pellucid.execute.control import Code
@@ -202,9 +203,47 @@ def test_an_endless_loop_hits_the_limit() -> None:
 
 
 def test_what_cannot_be_run_is_named() -> None:
-    with pytest.raises(CannotRunError, match="cannot run OpVariable"):
-        draw("""struct Material { sampler2D map; }; uniform Material material;
-            void main() { color = texture(material.map, vec2(0)); }""")
+    module = compute("""#extension GL_AMD_gcn_shader : require
+        void main() { put(0, cubeFaceIndexAMD(vec3(word))); }""")
+    with pytest.raises(CannotRunError, match="cannot run CubeFaceIndexAMD of SPV_AMD_gcn_shader"):
+        interpret(module)
+
+
+def test_cooperative_matrices_multiply_halves_that_are_packed_in_words() -> None:
+    module = compute("""#extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #define Matrix(type, use) coopmat<type, gl_ScopeSubgroup, 8, 8, use>
+        shared uint tile[32];
+        void main() {
+            if (id < 32u) tile[id] = packHalf2x16(vec2(2u * id, 2u * id + 1u));
+            barrier();
+            Matrix(float16_t, 0) rows; Matrix(float16_t, 1) columns;
+            coopMatLoad(rows, tile, 0, 4, gl_CooperativeMatrixLayoutRowMajor);
+            coopMatLoad(columns, tile, 0, 4, gl_CooperativeMatrixLayoutColumnMajor);
+            Matrix(float, 2) sums = coopMatMulAdd(rows, columns, Matrix(float, 2)(1.0));
+            coopMatStore(Matrix(uint, 2)(sums * 2.0), dst, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
+        }""")
+    matrix = np.arange(64).reshape(8, 8)
+    assert output_of(interpret(module))[:64] == (2 * (matrix @ matrix.T + 1)).ravel().tolist()
+
+
+def test_a_ray_query_hits_a_face_of_the_shape_that_it_names() -> None:
+    colors = draw("""#extension GL_EXT_ray_query : require
+        layout(binding = 0) uniform accelerationStructureEXT scene;
+        void main() {
+            rayQueryEXT query;
+            vec3 direction = vec3(gl_FragCoord.xy - 2.0, 0.7);
+            rayQueryInitializeEXT(query, scene, gl_RayFlagsOpaqueEXT, 255u, vec3(0.1), 0.0, direction, 999.0);
+            while (rayQueryProceedEXT(query)) {}
+            if (rayQueryGetIntersectionTypeEXT(query, true) == 0u) discard;
+            vec3 hit = vec3(0.1) + direction * rayQueryGetIntersectionTEXT(query, true);
+            vec3 own = abs(rayQueryGetIntersectionWorldToObjectEXT(query, true) * vec4(hit, 1.0));
+            color = vec4(own.x + own.y + own.z, rayQueryGetIntersectionBarycentricsEXT(query, true) - own.yz, 0.0);
+        }""")
+    hits = [color for color in colors if color]
+    assert len(hits) > 8
+    assert hits == [pytest.approx([1, 0, 0, 0], abs=1e-5)] * len(hits)
 
 
 def test_derivatives_over_a_quad() -> None:

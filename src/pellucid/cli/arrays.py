@@ -32,20 +32,22 @@ def read_buffer(path: str, name: str, layouts: list[Layout]) -> bytes:
 
 
 def _in_layout(array: Array, path: str, name: str, layouts: list[Layout]) -> bytes:
-    """Records, bytes and words are the buffer's very bytes. Other numbers are converted, if it holds only one type."""
+    """Numbers are converted if the buffer holds one type. If it holds several, only its very bytes will do."""
     given = array.dtype.newbyteorder("<")
-    held = {_data_type(scalar) for layout in layouts for _, scalar in layout.fixed + layout.element}
-    if given.kind == "V" or given == np.uint8 or given in held or not held:
+    views = [{_data_type(scalar) for _, scalar in layout.fixed + layout.element} for layout in layouts]
+    held = set().union(*views)
+    is_raw = given in (np.uint8, np.uint32)
+    are_alike = all(each.kind in "iu" and each.itemsize == given.itemsize for each in (given, *held))
+    if given.kind == "V" or {given} in views or are_alike or (is_raw and len(held) != 1):
         return array.astype(given).tobytes()
-    if given.kind in "iu" and all(each.itemsize == given.itemsize for each in held):
-        if len(held) > 1 or given.kind == "u" or all(each.kind in "iu" for each in held):
-            return array.astype(given).tobytes()
     mismatch = f"{path} holds {array.dtype.name}, but {name} holds {' and '.join(sorted(each.name for each in held))}"
-    if len(held) > 1 or given.kind not in "biuf":
+    if len(held) != 1 or given.kind not in "biuf":
         raise UsageError(mismatch, advice="Save a structured array with the buffer's layout, or its raw bytes.")
     (wanted,) = held
-    if given == np.float32 and wanted.kind == "u" and wanted.itemsize == 4:
-        raise UsageError(mismatch, advice="Save `array.view('uint32')` for its bits, or `array.astype('uint32')`.")
+    # These are as likely to mean bits as numbers.
+    if is_raw or (given == np.float32 and wanted == np.uint32):
+        advice = f"Save `array.astype('{wanted.name}')` for its numbers, or `array.view('{wanted.name}')` for its bits."
+        raise UsageError(mismatch, advice=advice)
     return _converted(array, wanted, mismatch).tobytes()
 
 

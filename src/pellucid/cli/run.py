@@ -16,6 +16,7 @@ from pellucid.execute.presentation import Presenter, counted, scalar_text, stack
 from pellucid.execute.program import SHARED_BLOCKS, Program
 from pellucid.execute.state import Device, Invocation
 from pellucid.execute.undefined import UNDEFINED, scalars_of
+from pellucid.spirv.kinds import is_barrier
 from pellucid.spirv.opcodes import Op
 
 SCALARS_IN_A_ROW = 8
@@ -141,7 +142,10 @@ def describe(device: Device, most_rows: int | None) -> Iterator[str]:
                 )
             )
     events = [
-        (number, event) for number, own in sorted(device.events.items()) for event in own if not event.concerns_memory
+        (number, event)
+        for number, own in sorted(device.events.items())
+        for event in own
+        if not event.memory and not is_barrier(event.instruction.opcode)
     ]
     tables.append(
         (

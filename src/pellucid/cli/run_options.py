@@ -6,7 +6,7 @@ import re
 from pellucid.errors import UsageError
 from pellucid.execute.buffers import layout_of
 from pellucid.execute.constants import specialization_constants
-from pellucid.execute.inputs import DEFAULT_STEP_LIMIT, SUBGROUP_SIZE, Inputs
+from pellucid.execute.inputs import DEFAULT_STEP_LIMIT, STEP_LIMIT, SUBGROUP_SIZE, Inputs
 from pellucid.execute.program import DEFAULT_SUBGROUP_SIZE, PUSH_CONSTANTS, Binding, Program, refusing_nonsense
 from pellucid.execute.textures import ImageShape
 from pellucid.ir.nodes import Type
@@ -59,6 +59,7 @@ def make_inputs(options: argparse.Namespace, program: Program, seed: int) -> Inp
         _read_files(options, program, inputs)
     inputs.given = {*inputs.buffers, *inputs.images, *inputs.specialization}
     inputs.given |= {SUBGROUP_SIZE} if options.subgroup_size else set()
+    inputs.given |= {STEP_LIMIT} if options.max_steps != DEFAULT_STEP_LIMIT else set()
     return inputs
 
 

@@ -204,8 +204,8 @@ class Accessor:
 
         return watched if self._manner.is_volatile else scatter if is_composite(pointee) else list.__setitem__
 
-    def _announce(self, invocation: Invocation, action: str, place: str) -> None:
-        invocation.announce(Event(f"{action} {place} as volatile", [], self._instruction))
+    def _announce(self, invocation: Invocation, action: str, memory: str, place: str = "") -> None:
+        invocation.announce(Event(f"{action} {memory}{place} as volatile", [], self._instruction, memory))
 
     def _note(self, invocation: Invocation, use: Use) -> None:
         manner = self._manner
@@ -229,7 +229,7 @@ class Accessor:
         if number in self._program.in_arrays and not self._is_addressed:
             self._check_uniformity(invocation, number)
         if qualifiers & VOLATILE:
-            self._announce(invocation, action, f"{buffer.binding.describe('buffer')} at byte {address & OFFSET_MASK}")
+            self._announce(invocation, action, buffer.binding.describe("buffer"), f" at byte {address & OFFSET_MASK}")
         return buffer
 
     def _from_buffer(self, registers: Registers, address: int) -> Any:

@@ -6,14 +6,14 @@ from operator import add, itemgetter, lshift, mul, neg, sub
 from typing import Any, Final
 
 from pellucid.execute.buffers import ADDRESS_MASK
-from pellucid.execute.float_controls import Operation
+from pellucid.execute.float_controls import CONTRACTIBLE, Liberty, Operation
 from pellucid.execute.program import Program, Registers, Step, is_composite
 from pellucid.execute.undefined import POISON, UNDEFINED, is_defined, is_poison, likely, scalars_of, spoiled, taint_of
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.semantics.composites import rearrange
 from pellucid.semantics.conversions import bitcast
 from pellucid.semantics.evaluation import Family, family_of, is_componentwise
-from pellucid.semantics.float_lanes import float_lane
+from pellucid.semantics.float_lanes import float_lane, float_test
 from pellucid.semantics.floats import float_to_bits, magnitude
 from pellucid.semantics.integer_lanes import integer_lane
 from pellucid.semantics.values import mask_of, to_signed
@@ -44,6 +44,8 @@ def compile_pure(program: Program, instruction: Instruction) -> Step:
         operation = program.floats.relaxed(instruction, operation, program.taint(instruction))
     if instruction.opcode in _MISDEEDS:
         return _dangerous(program, instruction, operation, slots)
+    if program.floats.liberty == Liberty.NOTING and instruction.opcode in CONTRACTIBLE:
+        return _noting(program, instruction, operation, slots)
     if len(slots) == 1:
         (first,) = slots
 
@@ -70,6 +72,19 @@ def _dangerous(program: Program, instruction: Instruction, operation: Operation,
         value = registers[result] = operation(*[registers[slot] for slot in slots])
         if not is_defined(value) and own in map(taint_of, scalars_of(value)):
             registers[0].misbehave(instruction, _MISDEEDS[instruction.opcode])
+
+    return step
+
+
+def _noting(program: Program, instruction: Instruction, operation: Operation, slots: list[int]) -> Step:
+    result, is_precise = program.slot(instruction), program.floats.is_precise(instruction)
+
+    def step(registers: Registers) -> None:
+        values = [registers[slot] for slot in slots]
+        registers[result] = operation(*values)
+        if not registers[0].is_excused:
+            sums = registers[0].device.arithmetic.setdefault((instruction, is_precise), set())
+            sums.add(hash((instruction.opcode, registers[0].number, *sorted(scalars_of(values)))))
 
     return step
 
@@ -122,7 +137,7 @@ def _on_components(lane: Operation) -> Operation:
 
 
 def _lane(program: Program, opcode: int, result_type: Type, types: list[Type], taint: int) -> Operation:
-    """The two commonest families go straight to their lane functions, which takes a third of the time."""
+    """The commonest families go straight to their lane functions, which takes a third of the time."""
     caveats, width, mask = program.caveats, types[0].width, mask_of(result_type.width)
     # The operand that decides the result alone, whatever the other is.
     absorbing = {Op.BITWISE_AND: 0, Op.LOGICAL_AND: 0, Op.I_MUL: 0, Op.BITWISE_OR: mask, Op.LOGICAL_OR: 1}.get(opcode)
@@ -146,9 +161,12 @@ def _lane(program: Program, opcode: int, result_type: Type, types: list[Type], t
         bits = float_lane(opcode, width, a, b, c, caveats)
         return ~(bits | taint) if caveats.undefined else bits
 
+    def on_float_test(a: int, b: int = 0) -> Any:
+        return general(*(a, b)[: len(types)]) if (a | b) < 0 else int(float_test(opcode, width, a, b, caveats))
+
     family = family_of(opcode)
-    if family == Family.INTEGER:
-        return on_integers
+    if family in (Family.INTEGER, Family.FLOAT_TEST):
+        return on_integers if family == Family.INTEGER else on_float_test
     return on_floats if family == Family.FLOAT and opcode != Glsl.LDEXP else general
 
 

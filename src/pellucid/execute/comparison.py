@@ -1,14 +1,14 @@
 """Judges an optimized module against its original: the same results, and a debugger that never lies."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from pellucid.errors import InvalidModuleError
 from pellucid.execute.agreement import Rounding
 from pellucid.execute.constants import varied_constants
 from pellucid.execute.declarations import changed_declarations
-from pellucid.execute.inputs import Inputs
+from pellucid.execute.inputs import STEP_LIMIT, Inputs
 from pellucid.execute.intents import Intent
 from pellucid.execute.program import CannotRunError, EntryKey, Program, entry_keys, read_located, refusing_nonsense
 from pellucid.execute.references import References, reason
@@ -19,6 +19,7 @@ from pellucid.ir.nodes import Instruction
 
 DEFAULT_SEEDS: Final = (1, 2, 3)
 DEFAULT_FOLLOWED: Final = 3
+_FIRST_STEP_LIMIT: Final = 2_500_000
 
 
 def compare(
@@ -73,20 +74,26 @@ class Judge:
         return next((each.program for each in self.entries.values()), None)
 
     def _run_original(self, references: References) -> None:
-        for given in self.inputs:
-            plain = given.fork()
-            plain.specialization = dict(self._defaults.specialization)
-            plain.given |= self._pinned.keys()
-            varied = plain.fork()
-            if self.explores:
-                fixed = [key for key in plain.given if isinstance(key, int)]
-                module, generator = references.program.module, plain.random("constants")
-                varied.specialization |= varied_constants(module, fixed, plain.seed, generator)
+        """Seeded counts make some loops very long, so a run gets the whole limit only if no shorter one is found."""
+        all_inputs = [given.fork() for given in self.inputs]
+        for inputs in all_inputs:
+            inputs.specialization = dict(self._defaults.specialization)
+            inputs.given |= self._pinned.keys()
+            if not self.explores:
+                references.add(inputs)
+                continue
+            limit = inputs.step_limit if STEP_LIMIT in inputs.given else min(inputs.step_limit, _FIRST_STEP_LIMIT)
+            plain, varied = (replace(inputs.fork(), step_limit=limit) for _ in range(2))
+            fixed = [key for key in inputs.given if isinstance(key, int)]
+            module, generator = references.program.module, inputs.random("constants")
+            varied.specialization |= varied_constants(module, fixed, inputs.seed, generator)
             # Constants often have to fit each other, and then the defaults must do.
             if not references.add(varied) and varied.specialization != plain.specialization:
                 references.add(plain)
         if self.explores:
             references.steer()
+            if not references.runs and references.ran_out_of_steps and limit < all_inputs[-1].step_limit:
+                references.add(all_inputs[-1])
 
     def judge(
         self,

@@ -8,7 +8,8 @@ from pellucid.execute.intents import Intent
 from pellucid.execute.program import ADDRESSED, Binding
 from pellucid.execute.results import Pair
 from pellucid.execute.state import UNDEFINED_BRANCH, Device, Event, Use, Witness
-from pellucid.execute.verdict import CHANGED_CONVERGENCE, CHANGED_EFFECTS, UNDEFINED_BEHAVIOUR, Fault
+from pellucid.execute.verdict import CHANGED_CONVERGENCE, CHANGED_EFFECTS, LOST_PRECISION, UNDEFINED_BEHAVIOUR, Fault
+from pellucid.spirv.grammar import opcode_name
 from pellucid.spirv.kinds import is_barrier
 from pellucid.spirv.opcodes import Op
 
@@ -46,12 +47,31 @@ def weaker_accesses(original: Device, other: Device, changes_model: bool) -> Ite
             yield _fault(other, CHANGED_EFFECTS, what, "", witness)
 
 
+def loosened_arithmetic(original: Device, other: Device) -> Iterator[Fault]:
+    """An instruction that is not precise, and computed nothing but what only the original did, and did precisely."""
+
+    def computed(run: Device, precisely: bool) -> set[int]:
+        return set().union(*[own for (_, is_precise), own in run.arithmetic.items() if is_precise == precisely])
+
+    owed = computed(original, True) - computed(original, False) - computed(other, True)
+    for (instruction, is_precise), own in other.arithmetic.items():
+        if not is_precise and own <= owed:
+            what = f"lets a device fuse its {opcode_name(instruction.opcode)}"
+            yield _fault(other, LOST_PRECISION, what, "", Witness(instruction, 0))
+
+
 def event_pairs(original: Device, other: Device, intent: Intent) -> Iterator[Pair | Fault]:
     """The operands of each event that both have, and a fault where an invocation's events part ways."""
-    ignored = _INTERLOCKS if intent.places_interlocks else ()
+    ignored = _INTERLOCKS * intent.places_interlocks + (Op.EXT_INST,) * intent.strips_prints
+    # Memory that only the other module takes for volatile comes to no harm by it.
+    watched = {"", *(each.memory for events in original.events.values() for each in events)}
     for number in sorted((original.events.keys() | other.events.keys()) - original.lost.keys()):
         first, second = (
-            [each for each in run.events.get(number, []) if each.instruction.opcode not in ignored]
+            [
+                each
+                for each in run.events.get(number, [])
+                if each.instruction.opcode not in ignored and each.memory in watched
+            ]
             for run in (original, other)
         )
         for count, (expected, actual) in enumerate(zip_longest(first, second), 1):

@@ -93,7 +93,9 @@ class Code:
             step = _COMPILERS[opcode](program, instruction)
         elif can_evaluate(opcode) or opcode in _ON_POINTERS:
             return compile_pure(program, instruction)
-        elif not (opcode in _WITHOUT_EFFECT or is_meeting(instruction) or is_non_semantic(instruction)):
+        elif is_non_semantic(instruction):
+            return stages.printing(program, instruction)
+        elif not (opcode in _WITHOUT_EFFECT or is_meeting(instruction)):
             raise program.refuse(instruction)
         return self._relaxed(instruction, step) if program.floats.is_relaxed(instruction) else step
 

@@ -3,7 +3,7 @@
 What the optimized module no longer declares is no concern here, since a run shows whether it was needed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Final, NamedTuple
 
 from pellucid.execute.buffers import member_place, scalar_places, stride_of
@@ -28,7 +28,7 @@ _SEEN_ELSEWHERE: Final = {
     Decoration.GLSL_SHARED, Decoration.GLSL_PACKED, Decoration.NON_UNIFORM, Decoration.LINKAGE_ATTRIBUTES,
 }  # fmt: skip
 _MAY_BE_LOST: Final = {"RelaxedPrecision", "Restrict"}
-_MAY_BE_GAINED: Final = {"Aliased"}
+_MAY_BE_GAINED: Final = {"Aliased", "Coherent", "Volatile"}
 _OF_THE_OLD_MODEL: Final = {"Coherent", "Volatile"}
 _SIZES: Final = (ExecutionMode.LOCAL_SIZE, ExecutionMode.LOCAL_SIZE_ID)
 _PER_SAMPLE: Final = (BuiltIn.SAMPLE_ID, BuiltIn.SAMPLE_POSITION)
@@ -52,9 +52,11 @@ def changed_declarations(original: Program, other: Program, intent: Intent) -> I
 def _changes(original: Program, other: Program, intent: Intent) -> Iterator[tuple[str, str]]:
     before, after = _settings(original), _settings(other)
     maximal = "the mode MaximallyReconvergesKHR"
-    if intent.maximal_reconvergence is not None:
+    # Some entry points cannot take the mode, so only removing it is certain.
+    if intent.maximal_reconvergence is False:
         before.pop(maximal, None)
-        before |= {maximal: "set"} if intent.maximal_reconvergence else {}
+    elif intent.maximal_reconvergence and maximal in after:
+        before[maximal] = after[maximal]
     if intent.changes_memory_model:
         before["the memory model"] = before["the memory model"].replace("GLSL450", "Vulkan")
     for name in before | after:
@@ -62,6 +64,8 @@ def _changes(original: Program, other: Program, intent: Intent) -> Iterator[tupl
             yield name, f"is {after.get(name, 'missing')}, but in the original it is {before.get(name, 'missing')}"
     if _shades_samples(original, _used(original)) and not _shades_samples(other, other.entry.interface):
         yield "the shader", "runs for each pixel, but the original runs for each sample"
+    if _shades_samples(other, _used(other)) and not _shades_samples(original, original.entry.interface):
+        yield "the shader", "runs for each sample, but the original runs for each pixel"
     yield from _changed_parts(_stage_parts(original), _stage_parts(other), intent, intent.keeps_interface)
     yield from _changed_parts(
         _resource_parts(original, intent), _resource_parts(other, intent), intent, intent.keeps_bindings
@@ -71,8 +75,7 @@ def _changes(original: Program, other: Program, intent: Intent) -> Iterator[tupl
 def _changed_parts(before: Parts, after: Parts, intent: Intent, keeps_all: bool) -> Iterator[tuple[str, str]]:
     for name, parts in after.items():
         if name not in before:
-            is_built_in = name.startswith("input") and "location" not in name
-            if not (is_built_in and intent.adds_built_ins):
+            if not name.startswith("input") or "location" in name:  # A built-in is there for the asking.
                 yield name, "is not in the original"
             continue
         for part in parts:
@@ -92,7 +95,9 @@ def _difference(old: Part, new: Part, intent: Intent) -> str:
     lost = (
         old.decorations - new.decorations - _MAY_BE_LOST - (_OF_THE_OLD_MODEL if intent.changes_memory_model else set())
     )
-    gained = new.decorations - old.decorations - _MAY_BE_GAINED - ({"Volatile"} if intent.adds_volatile else set())
+    gained = new.decorations - old.decorations - _MAY_BE_GAINED
+    if intent.reshapes_descriptors:
+        gained -= {"RelaxedPrecision"}  # A member of a struct of descriptors takes its own along.
     changes = [f"{verb} {', '.join(sorted(names))}" for verb, names in (("lost", lost), ("gained", gained)) if names]
     return "has " + " and ".join(changes) if changes else ""
 
@@ -120,7 +125,7 @@ def _used(program: Program) -> set[Instruction]:
     return {operand for instruction in program.order.instructions for operand in instruction.operands}
 
 
-def _shades_samples(program: Program, variables: "set[Instruction] | list[Instruction]") -> bool:
+def _shades_samples(program: Program, variables: Collection[Instruction]) -> bool:
     inputs = [each for each in stage_variables(program, StorageClass.INPUT) if each in variables]
     return any(each.has(Decoration.SAMPLE) or each.decoration(Decoration.BUILT_IN) in _PER_SAMPLE for each in inputs)
 

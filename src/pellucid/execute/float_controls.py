@@ -30,6 +30,7 @@ class Liberty(Enum):
     SIXTEEN_BITS = "sixteen bits"  # RelaxedPrecision runs in 16 bits.
     ANY_PRECISION = "any precision"  # Whatever 16 bits would change is undefined.
     CONTRACTION = "contraction"  # Arithmetic that is not precise is undefined.
+    NOTING = "noting"  # None at all, but the run notes which arithmetic was precise.
     OWN_FORMULAS = "own formulas"  # Only the instructions that stand for a whole formula are undefined.
 
 
@@ -43,12 +44,12 @@ _PRODUCTS: Final = {
     Op.DOT, Op.OUTER_PRODUCT, Op.MATRIX_TIMES_SCALAR, Op.VECTOR_TIMES_MATRIX, Op.MATRIX_TIMES_VECTOR,
     Op.MATRIX_TIMES_MATRIX,
 }  # fmt: skip
-_BASIC: Final = {Op.F_ADD, Op.F_SUB, Op.F_MUL, Op.VECTOR_TIMES_SCALAR, *_PRODUCTS}
+CONTRACTIBLE: Final = {Op.F_ADD, Op.F_SUB, Op.F_MUL, Op.VECTOR_TIMES_SCALAR, *_PRODUCTS}
 _ORDERING: Final = {Glsl.F_MIN, Glsl.F_MAX, Glsl.F_CLAMP, Glsl.N_MIN, Glsl.N_MAX, Glsl.N_CLAMP}
 # With the comparisons, these are what Vulkan's "Precision and Operation of SPIR-V Instructions" lists.
 _PRESERVE_DENORMALS: Final = {
-    *_BASIC, *_ORDERING, Op.F_CONVERT, Op.F_NEGATE, Glsl.F_ABS, Glsl.F_SIGN, Glsl.RADIANS, Glsl.DEGREES, Glsl.F_MIX,
-    Glsl.FMA, Op.FMA_KHR, Glsl.PACK_HALF2X16, Glsl.UNPACK_HALF2X16,
+    *CONTRACTIBLE, *_ORDERING, Op.F_CONVERT, Op.F_NEGATE, Glsl.F_ABS, Glsl.F_SIGN, Glsl.RADIANS, Glsl.DEGREES,
+    Glsl.F_MIX, Glsl.FMA, Op.FMA_KHR, Glsl.PACK_HALF2X16, Glsl.UNPACK_HALF2X16,
 }  # fmt: skip
 _NEVER_ROUND: Final = {
     *_ORDERING, Op.F_NEGATE, Op.F_CONVERT, Op.CONVERT_S_TO_F, Op.CONVERT_U_TO_F, Op.QUANTIZE_TO_F16, Glsl.F_ABS,

@@ -143,7 +143,7 @@ class Access:
         is_volatile = self._is_volatile or invocation.registers[self.handle.slot] in self.program.volatile_images
         if is_volatile:
             what = f"{action} {image.shadow.name} at texel {index} as volatile"
-            invocation.announce(Event(what, [], self.instruction))
+            invocation.announce(Event(what, [], self.instruction, image.shadow.name))
         return invocation.races(image.shadow, index, self.instruction, action == WRITES, is_volatile)
 
     def numbers(self, registers: Registers, operand: Instruction) -> list[Any]:
@@ -312,6 +312,7 @@ class Sampling:
         if image is None:
             registers[self.result] = access.result([~access.taint] * 4)
             return
+        registers[0].device.samples += 1
         self.sampler = access.handle.sampler(registers[0], registers[access.handle.slot])
         coordinate = access.numbers(registers, access.coordinate)
         position, layer = self._locate(image, coordinate, coordinate)

@@ -18,7 +18,9 @@ SEEDED_BYTES: Final = 16384  # Of a buffer that ends in a runtime array.
 _FIRST_ADDRESSED: Final = 0x100  # Above the addresses that seeded integers make.
 _ADDRESSED_BUFFERS: Final = 16
 _FEWEST_ELEMENTS: Final = 64
-SUBGROUP_SIZE: Final = "the subgroup size"  # Among what is given.
+# Settings that may be among what is given.
+SUBGROUP_SIZE: Final = "the subgroup size"
+STEP_LIMIT: Final = "the step limit"
 _CHANGES_NAMED: Final = 3
 _EDGES: Final = [0, 1, 2, 31, 32, 255, 256, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
 

@@ -34,11 +34,10 @@ class Intent:
     splits: frozenset[int] = frozenset()  # The kinds of type whose descriptors get a binding each.
     reshapes_descriptors: bool = False
     changes_memory_model: bool = False
-    adds_volatile: bool = False
     places_interlocks: bool = False
+    strips_prints: bool = False
     relaxes_precision: bool = False
     clamps_indices: bool = False
-    adds_built_ins: bool = False
     removes_invalid_code: bool = False
     maximal_reconvergence: bool | None = None
     keeps_bindings: bool = False
@@ -56,11 +55,10 @@ def intent_of(plan: Plan, original: bytes) -> Intent:
         splits=frozenset(kind for name in names for kind in _SPLITTING.get(name, ())),
         reshapes_descriptors=not names.isdisjoint({*_SPLITTING, "split-samplers", "combine-samplers"}),
         changes_memory_model="upgrade-memory-model" in names,
-        adds_volatile="volatile-builtins" in names,
         places_interlocks="place-interlocks" in names,
+        strips_prints="strip-nonsemantic" in names,
         relaxes_precision="relax-float-ops" in names,
         clamps_indices="graphics-robust-access" in names,
-        adds_built_ins="amd-ext-to-khr" in names,
         removes_invalid_code="replace-invalid-opcode" in names,
         maximal_reconvergence=None if reconvergence is None else reconvergence == "add",
         keeps_bindings=plan.options.preserves_bindings,

@@ -9,7 +9,7 @@ from pellucid.execute.ports import Port, ports_of, read_row
 from pellucid.execute.program import CannotRunError, Program
 from pellucid.execute.state import WHOLE_TEAM, Invocation
 from pellucid.semantics.conversions import split_bits
-from pellucid.semantics.floats import float_to_bits
+from pellucid.semantics.floats import bits_to_float, float_to_bits
 from pellucid.semantics.values import mask_of
 from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass
 from pellucid.spirv.opcodes import Op
@@ -19,6 +19,7 @@ Triple = tuple[int, int, int]
 DRAWN: Final = 16  # Vertices, fragments or rays.
 MOST_INVOCATIONS: Final = 4096  # In a workgroup.
 _PRIMITIVES: Final = 4  # That a geometry shader gets.
+_STEEPEST: Final = 0.08  # How far a smooth input may change from one pixel to the next.
 _TASKS: Final = (ExecutionModel.TASK_EXT, ExecutionModel.TASK_NV)
 _DISPATCHED: Final = (ExecutionModel.GL_COMPUTE, ExecutionModel.MESH_EXT, ExecutionModel.MESH_NV, *_TASKS)
 _ON_PATCHES: Final = (ExecutionModel.TESSELLATION_CONTROL, ExecutionModel.TESSELLATION_EVALUATION)
@@ -104,7 +105,15 @@ class Stage:
             index //= self._copies
         elif self._model == ExecutionModel.FRAGMENT and (port.is_flat or not port.type.is_float):
             index &= ~3  # A quad lies in one primitive, and only floats are interpolated.
-        return self._inputs.port((port.name, port.vertex, port.component), index, port.type)
+        elif self._model == ExecutionModel.FRAGMENT and self._inputs.varies_state and self._inputs.seed % 3:
+            return self._smooth(port, index)
+        return self._inputs.port(port.site, index, port.type)
+
+    def _smooth(self, port: Port, index: int) -> int:
+        """Close to its neighbours in the quad. Otherwise every sample would come from an image's last level."""
+        corner, width = self._inputs.port(port.site, index & ~3, port.type), port.type.width
+        slope = _STEEPEST * self._inputs.random("slope", port.site, index).uniform(-1, 1)
+        return float_to_bits(bits_to_float(corner, width) + slope, width) if index & 3 else corner
 
     def _count(self) -> int:
         if self._model == ExecutionModel.TESSELLATION_CONTROL:

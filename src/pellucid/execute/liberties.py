@@ -19,6 +19,7 @@ class Ordeal(NamedTuple):
 
 
 _NARROW: Final = Ordeal(Liberty.ANY_PRECISION, Liberty.SIXTEEN_BITS, "where RelaxedPrecision runs in 16 bits")
+_NOTING: Final = Ordeal(Liberty.NOTING, Liberty.NOTING, "")
 _CONTRACTING: Final = Ordeal(Liberty.CONTRACTION, Liberty.CONTRACTION, "where arithmetic that is not precise is fused")
 
 
@@ -28,7 +29,7 @@ def ordeals(original: Program, optimized: Program) -> Iterator[Ordeal]:
     if any(each.has(Decoration.RELAXED_PRECISION) for each in (*code, *module.globals, *module.functions, *parameters)):
         yield _NARROW
     if any(each.type.is_float and original.floats.is_precise(each) for each in original.order.instructions):
-        yield _CONTRACTING
+        yield from (_NOTING, _CONTRACTING)
     outputs = ports_of(original, StorageClass.OUTPUT)
     if invariant := frozenset(f"output {port.name}" for port in outputs if port.is_invariant):
         where = "where each formula is rounded in its own way, although the output is Invariant"

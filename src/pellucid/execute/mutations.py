@@ -228,7 +228,7 @@ class Mutation:
                 inputs.changes[SUBGROUP_SIZE] = str(inputs.subgroup_size)
         else:
             if variable.opcode == Op.VARIABLE:
-                sites = {(port.name, port.vertex, port.component): port.type for port in ports_in(program, variable)}
+                sites = {port.site: port.type for port in ports_in(program, variable)}
             else:
                 sites = {("argument", 0, program.entry.function.parameters.index(variable)): variable.type}
             share = generator.choice([0.4, 1.0])

@@ -43,6 +43,10 @@ class Port(NamedTuple):
     is_invariant: bool = False
     is_relaxed: bool = False
 
+    @property
+    def site(self) -> tuple[str, int, int]:
+        return self.name, self.vertex, self.component
+
     def read(self, invocation: Invocation) -> int:
         memory = invocation.device.shared if self.address >= SHARED_BASE else invocation.registers
         bits: int = memory[self.address % SHARED_BASE]

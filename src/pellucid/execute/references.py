@@ -22,6 +22,7 @@ class References:
         self.coverage = Coverage(self.program)
         self.runs: list[Run] = []
         self.failures: dict[int, str] = {}  # Why, by seed.
+        self.ran_out_of_steps = False
         self._followed = followed if self.program.locations.has_lines else 0
         self._steering = Steering(subject, self.coverage)
 
@@ -32,6 +33,7 @@ class References:
         except UnsupportedError as error:
             self.failures[inputs.seed] = reason("the original", error)
             if isinstance(error, StepLimitError):
+                self.ran_out_of_steps = True
                 self._steering.learn(error.device)
             return False
         self._steering.learn(reference.device)

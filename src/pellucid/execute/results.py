@@ -97,7 +97,15 @@ def _in_outputs(original: Device, other: Device) -> Iterator[Pair]:
         for index, first in enumerate(rows):
             second = others[index] if index < len(others) else {}
             if (first is None) != (second is None):
-                yield Pair("whether the fragment is discarded", "", truth, first is None, second is None, None, number)
+                yield Pair(
+                    "whether the fragment is discarded",
+                    "",
+                    truth,
+                    int(first is None),
+                    int(second is None),
+                    None,
+                    number,
+                )
             if first is None or second is None:
                 continue
             vertex = f" of vertex {index}" if len(rows) > 1 else ""

@@ -29,10 +29,10 @@ _PAYLOAD_STORAGE: Final = {
 
 
 def announcer(
-    program: Program, instruction: Instruction, operands: list[Instruction]
+    program: Program, instruction: Instruction, operands: list[Instruction], what: str = ""
 ) -> Callable[[Registers, Scalars], None]:
     """Makes an event of an instruction, from the values of these operands and any further scalars."""
-    what = f"runs {opcode_name(instruction.opcode)}"
+    what = what or f"runs {opcode_name(instruction.opcode)}"
     scenes = [each for each in operands if each.type.opcode == Op.TYPE_ACCELERATION_STRUCTURE_KHR]
     numbers = [(program.slot(each), list(program.leaf_types(each.type))) for each in operands if each not in scenes]
     name_scene = scene_namer(program, instruction, scenes[0]) if scenes else None
@@ -186,6 +186,15 @@ def _interpolant(program: Program, instruction: Instruction, operand: Instructio
         if operand.type.is_pointer
         else itemgetter(program.slot(operand))
     )
+
+
+def printing(program: Program, instruction: Instruction) -> Step | None:
+    """The step of a non-semantic instruction: none, unless it prints."""
+    if instruction.operands[0].operands[0].name != "NonSemantic.DebugPrintf":
+        return None
+    text, *values = instruction.operands[2:]
+    announce = announcer(program, instruction, values, f"runs DebugPrintf with {text.operands[0].name!r}")
+    return lambda registers: announce(registers, [])
 
 
 def _clock(program: Program, instruction: Instruction) -> Step:

@@ -11,7 +11,6 @@ from pellucid.execute.races import SCOPE_NAMES, Agent, Shadow, Team
 from pellucid.execute.textures import Image
 from pellucid.execute.verdict import CHANGED_CONVERGENCE, DATA_RACE, UNDEFINED_BEHAVIOUR
 from pellucid.ir.nodes import Block, Instruction, Type
-from pellucid.spirv.kinds import is_barrier
 
 # An instruction that several invocations execute together. It gets the registers of each, in order.
 Meeting = Callable[[list[Registers]], None]
@@ -50,11 +49,7 @@ class Event(NamedTuple):
     what: str
     values: list[tuple[int, Type]]
     instruction: Instruction
-
-    @property
-    def concerns_memory(self) -> bool:
-        """Whether it is a barrier or a volatile access, and nothing that another stage gets."""
-        return is_barrier(self.instruction.opcode) or not self.what.startswith("runs")
+    memory: str = ""  # Of a volatile access.
 
 
 class Use(NamedTuple):
@@ -90,6 +85,7 @@ class Device:
         self.untouched: set[tuple[int, str]] = set()  # Payloads that an invocation handed back as it got them.
         self.invocations = 0
         self.steps = 0
+        self.samples = 0
         self.clock = 0
         self.deeds: dict[Deed, Witness] = {}
         self.lost: dict[int, tuple[str, Witness]] = {}  # The first undefined behaviour of each invocation.
@@ -97,6 +93,8 @@ class Device:
         self.uses: dict[Use, Witness] = {}
         # The first of each segment that ran before undefined behaviour, with an invocation that ran it.
         self.reached: dict[Instruction, int] = {}
+        # Under `Liberty.NOTING`: a hash of the operands at each run of an instruction, which may be precise.
+        self.arithmetic: dict[tuple[Instruction, bool], set[int]] = {}
         self.is_finished = False
         self.endless_branches: list[Instruction] = []  # Those of the loop in which it ran out of steps.
         # For steering, if the code has probes: the two sides at each outcome of a comparison, and what each load read.

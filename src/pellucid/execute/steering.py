@@ -25,7 +25,8 @@ from pellucid.spirv.opcodes import Op
 MOST_STEPS: Final = 5_000_000
 _STEPS_FOR_OUTCOMES: Final = 1_000_000  # Once only those are left.
 _STEPS_TO_START: Final = 4_000  # What it costs to set a run up.
-_FEWEST_STEPS: Final = 200_000  # That a run may take before it counts as endless.
+_STEPS_TO_SAMPLE: Final = 100
+_FEWEST_STEPS: Final = 400_000  # That a run may take before it counts as endless.
 # How often each kind of goal is tried.
 _TRIES_FOR_STORE, _TRIES_FOR_BLOCK, _TRIES_FOR_REPAIR, _TRIES_FOR_OUTCOME = 150, 40, 30, 5
 
@@ -74,7 +75,10 @@ class Steering:
                 continue
             device.inputs.step_limit = inputs.step_limit
             self._steps_left -= (
-                device.steps + _STEPS_TO_START + len(device.program.registers) * device.invocations // 50
+                device.steps
+                + _STEPS_TO_SAMPLE * device.samples
+                + _STEPS_TO_START
+                + len(device.program.registers) * device.invocations // 50
             )
             if self.learn(device):
                 yield device

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Final
 
 from pellucid.execute.agreement import Rounding
-from pellucid.execute.conduct import event_pairs, new_deeds, new_descriptors, weaker_accesses
+from pellucid.execute.conduct import event_pairs, loosened_arithmetic, new_deeds, new_descriptors, weaker_accesses
 from pellucid.execute.intents import Intent
 from pellucid.execute.liberties import Ordeal, ordeals
 from pellucid.execute.machine import StepLimitError, run
@@ -77,6 +77,7 @@ class Trial:
             device = run(self.optimized.code(inputs, ordeal.optimized), inputs, excused=truth.lost)
         except StepLimitError:
             return
+        yield from loosened_arithmetic(truth, device)
         for pair in result_pairs(truth, device):
             if (not ordeal.subjects or pair.subject in ordeal.subjects) and (
                 fault := pair.fault(device, self.rounding)
