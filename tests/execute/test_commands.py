@@ -13,10 +13,9 @@ from pellucid.cli.main import main
 from pellucid.editing.editor import Editor
 from pellucid.execute.same_code import stripped
 from pellucid.ir.nodes import Function
-from pellucid.pipeline.core_passes import CORE_PASSES
-from pellucid.pipeline.passes import Pass
 from pellucid.spirv.opcodes import Op
 from support.commands import compile_case
+from support.planting import plant_pass
 from support.tools import compile_source, run_tool
 
 Call = Callable[[str], tuple[int, str]]
@@ -199,19 +198,17 @@ def lines_change_the_code(editor: Editor, function: Function) -> None:
         (lines_change_the_code, "changed code"),
     ],
 )
-def test_a_broken_pass_is_named(call: Call, broken: Callable[[Editor, Function], None], kind: str) -> None:
-    CORE_PASSES.append(Pass("broken", "", on_function=broken))
-    try:
-        status, said = call("check in.spv --passes=inline,broken,dead-code,compact-ids --spec 7=3.0")
-        assert status == 1
-        command = said.split(f"The first {kind} comes from the pass broken, step 2. To see it:\n  pellucid ")[1].split(
-            "\n"
-        )[0]
-        assert "--spec=7=3.0" in command
-        assert call(command)[0] == 1
-        assert call(command.replace("--stop-after=2", "--stop-after=1"))[0] == 0
-    finally:
-        CORE_PASSES.pop()
+def test_a_broken_pass_is_named(
+    call: Call, monkeypatch: pytest.MonkeyPatch, broken: Callable[[Editor, Function], None], kind: str
+) -> None:
+    plant_pass(monkeypatch, "broken", broken)
+    status, said = call("check in.spv --passes=inline,broken,dead-code,compact-ids --spec 7=3.0")
+    assert status == 1
+    command = said.split(f"The first {kind} comes from the pass broken, step 2. To see it:\n  pellucid ")[1]
+    command = command.splitlines()[0]
+    assert "--spec=7=3.0" in command
+    assert call(command)[0] == 1
+    assert call(command.replace("--stop-after=2", "--stop-after=1"))[0] == 0
 
 
 def test_rounding_is_allowed_only_on_request(call: Call) -> None:

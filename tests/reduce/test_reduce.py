@@ -4,7 +4,6 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -13,10 +12,9 @@ from pellucid.analysis.flow import instructions_of
 from pellucid.cli.main import main
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Function
-from pellucid.pipeline.core_passes import CORE_PASSES
-from pellucid.pipeline.passes import Pass
 from pellucid.reduce.listing import Listing
 from pellucid.spirv.opcodes import Op
+from support.planting import plant_pass
 from support.tools import compile_source, disassemble, find_tool, validate
 
 SOURCE = """#version 450
@@ -63,15 +61,9 @@ def fails_on_switches(editor: Editor, function: Function) -> None:
 
 
 @pytest.fixture
-def broken_passes() -> Iterator[None]:
-    CORE_PASSES.extend(
-        [
-            Pass("wrong", "", on_function=subtractions_become_additions),
-            Pass("failing", "", on_function=fails_on_switches),
-        ]
-    )
-    yield
-    del CORE_PASSES[-2:]
+def broken_passes(monkeypatch: pytest.MonkeyPatch) -> None:
+    plant_pass(monkeypatch, "wrong", subtractions_become_additions)
+    plant_pass(monkeypatch, "failing", fails_on_switches)
 
 
 def test_a_test_command_keeps_what_it_asks_for() -> None:
