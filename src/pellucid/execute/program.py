@@ -388,12 +388,10 @@ class Program:
         )
         if storage == StorageClass.CROSS_WORKGROUP:
             start = len(self.resources)
-        is_struct = storage == StorageClass.UNIFORM_CONSTANT and resource.opcode == Op.TYPE_STRUCT
-        splits = (Op.TYPE_STRUCT if is_struct else pointee.opcode) in self._splits
+        elements = self._elements(pointee, storage == StorageClass.UNIFORM_CONSTANT) if len(held) > 1 else [0]
         bindings = [
-            _BINDING_OF_STORAGE.get(storage)
-            or (Binding(home, start + index) if splits else Binding(home, start, index))
-            for index in range(len(held))
+            _BINDING_OF_STORAGE.get(storage) or Binding(home, start + index - element, element)
+            for index, element in enumerate(elements)
         ]
         self.resources += zip(bindings, held)
         numbers = self.bound[variable] = list(range(first, first + len(held)))
@@ -409,6 +407,15 @@ class Program:
             if not _is_read_only(variable, resource):
                 self.writable.update(bindings)
         return numbers
+
+    def _elements(self, declared: Type, holds_handles: bool) -> list[int]:
+        """The index of each descriptor in the array that it stays in, once the kinds in `_splits` are split."""
+        is_struct = holds_handles and innermost(declared).opcode == Op.TYPE_STRUCT
+        if not is_struct and declared.opcode not in ARRAYS:
+            return [0]
+        inner = [each for part in self.members_of(declared) for each in self._elements(part, holds_handles)]
+        is_split = declared.opcode in self._splits or (is_struct and Op.TYPE_STRUCT in self._splits)
+        return inner if is_split else list(range(len(inner)))
 
 
 def qualifiers_of(decorated: Instruction, member: int = -1) -> int:
