@@ -59,6 +59,8 @@ class Values(Assembly):
 
     def wild(self, kind: str = "uint", is_uniform: bool = False) -> str:
         """Any bits. As a float, that is often a denormal, or far beyond any integer."""
+        if kind == "int" and self.chance(0.7):
+            return self._input(kind, 0, is_uniform)
         word = self._input("uint", 0, is_uniform)
         return word if kind == "uint" else self.value("Bitcast", kind, word)
 

@@ -123,7 +123,8 @@ class Judge:
                 verdict.gaps.append(f"{key} could not be run")
             else:
                 subject = Subject(optimized, key, probes)
-                self._judge_entry(self.entries[key], subject, rounding, only_seed, verdict)
+                with refusing_nonsense():
+                    self._judge_entry(self.entries[key], subject, rounding, only_seed, verdict)
             for fault in verdict.faults[known:] if len(self._keys) > 1 else ():
                 fault.entry_point = key.name
         verdict.faults.sort(key=lambda fault: fault.promise)
@@ -191,6 +192,10 @@ class Judge:
             verdict.gaps.append(
                 f"{prefix}no input reached the {'stores' if len(stores) > 1 else 'store'} {'; '.join(places[:3])}{more}"
             )
+        elif unknown := [(outlet.store, origin) for outlet, origin in coverage.outlets.items() if origin]:
+            store, origin = unknown[0]
+            subject = f"the output {store}" if isinstance(store, str) else f"the store {program.place_of(store)}"
+            verdict.gaps.append(f"{prefix}{subject} is never defined{program.describe_origin(program.taint(origin))}")
         elif not has_compared and coverage.stores_in(list(coverage.reached)):
             verdict.gaps.append(f"{prefix}nothing that the original stores is defined")
 

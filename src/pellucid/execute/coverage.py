@@ -7,6 +7,7 @@ from pellucid.analysis.calls import callee_of
 from pellucid.execute.dependence import Dependence, is_input, written_pointer
 from pellucid.execute.locations import SourceLine
 from pellucid.execute.program import Program
+from pellucid.execute.results import Outlet, outlets
 from pellucid.execute.state import Device
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.spirv.enums import StorageClass
@@ -28,6 +29,7 @@ class Coverage:
     def __init__(self, program: Program) -> None:
         self._program = program
         self.reached: set[Block] = set()
+        self.outlets: dict[Outlet, Instruction | None] = {}
         found = _spread([program.entry.function.blocks[0]], set()) if program.entry.function.blocks else []
         self.blocks = [
             block for block in found if block.first is not block.last or block.terminator.opcode != Op.UNREACHABLE
@@ -39,6 +41,9 @@ class Coverage:
 
     def add(self, device: Device) -> None:
         self.reached.update(first.parent for first in device.reached)
+        for outlet, origin in outlets(device).items():
+            if origin is None or outlet not in self.outlets:
+                self.outlets[outlet] = origin
 
     def lines_of(self, blocks: list[Block]) -> set[SourceLine]:
         line_of = self._program.locations.line_of

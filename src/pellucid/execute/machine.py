@@ -32,7 +32,16 @@ def run(
     device.probes = code.probes
     # Without meetings, each invocation runs undisturbed from barrier to barrier, in any module. A race then ends alike.
     device.spoils_races = is_reference and code.has_meetings
-    with refusing_nonsense():
+    invocation: Invocation | None = None
+
+    def place() -> str:
+        return (
+            f"soon after the code {code.program.place_of(invocation.segment.first)}"
+            if invocation and invocation.segment
+            else ""
+        )
+
+    with refusing_nonsense(place):
         for invocation in turns(code, device, watch):
             _advance(invocation)
     device.is_finished = True
@@ -141,10 +150,10 @@ def _advance(invocation: Invocation) -> None:
         if steps > limit:
             device.steps = steps
             raise _out_of_steps(invocation, segment)
-        segment = segment.leave(registers)
+        segment = invocation.segment = segment.leave(registers)
         if segment and segment.waits:
             break
-    invocation.segment, device.steps = segment, steps
+    device.steps = steps
 
 
 def _out_of_steps(invocation: Invocation, segment: Segment) -> StepLimitError:

@@ -156,6 +156,7 @@ class Mutation:
 
     def _bits(self, old: float, scalar: Type) -> int:
         value = self._value(old, scalar)
+        value = value if math.isfinite(value) else 0
         if scalar.is_float:
             return float_to_bits(value, scalar.width)
         if isinstance(self._want, float) and scalar.width == 32 and self._random.random() < 0.3:
@@ -220,8 +221,10 @@ class Mutation:
         if built_in in _PLACES:
             sizes = [1, 4, 8, 16, self._device.invocations]
             x, y = (int(abs(self._want)) // generator.choice(sizes) % _LARGEST_PLACE for _ in range(2))
-            near = [generator.randrange(4) for _ in range(3)]
-            inputs.origin = generator.choice([(x, 0, 0), (0, y, 0), (x, y, 0), (near[0], near[1], near[2] // 2)])
+            old, reach = inputs.origin, generator.choice([1, 3, 8, 40])
+            moved = [max(at + generator.randint(-reach, reach), 0) for at in old]
+            aimed = [(x, old[1], old[2]), (old[0], y, old[2]), (x + 1, y + 1, old[2])]
+            inputs.origin = generator.choice([*aimed, (moved[0], moved[1], old[2]), (moved[0], moved[1], moved[2] % 4)])
         elif built_in in _OF_SUBGROUPS:
             if SUBGROUP_SIZE not in inputs.given:
                 inputs.subgroup_size = generator.choice([4, 8, 16, 32, 64, 128])

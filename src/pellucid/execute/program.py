@@ -101,7 +101,7 @@ class CannotRunError(UnsupportedError):
 
 
 @contextmanager
-def refusing_nonsense() -> Iterator[None]:
+def refusing_nonsense(place: Callable[[], str] = str) -> Iterator[None]:
     """The verifier is no full validator, and values of the wrong shape trip the interpreter up."""
     try:
         yield
@@ -117,9 +117,7 @@ def refusing_nonsense() -> Iterator[None]:
         ValueError,
     ) as error:
         advice = "If `spirv-val` accepts the module, this is a fault of pellucid's: please report it."
-        raise CannotRunError(
-            f"cannot make sense of the module ({type(error).__name__}: {error})", "", advice
-        ) from error
+        raise CannotRunError("cannot run an operand that does not fit its instruction", place(), advice) from error
 
 
 class Program:
@@ -202,8 +200,11 @@ class Program:
         """For the undefined values that begin there."""
         return taint_from(self.slots.get(instruction, 0))
 
+    def origin(self, taint: int) -> Instruction | None:
+        return self._by_slot.get(origin_of(taint))
+
     def describe_origin(self, taint: int) -> str:
-        origin = self._by_slot.get(origin_of(taint))
+        origin = self.origin(taint)
         if origin is None:
             return ""
         if origin.opcode == Op.VARIABLE:

@@ -9,7 +9,7 @@ from pellucid.execute.agreement import Rounding
 from pellucid.execute.comparison import Judge
 from pellucid.execute.declarations import binding_conflicts
 from pellucid.execute.intents import RELABELLING, Intent, intent_of
-from pellucid.execute.program import Program, entry_keys, read_located
+from pellucid.execute.program import Program, entry_keys, read_located, refusing_nonsense
 from pellucid.execute.same_code import code_difference, compare_code
 from pellucid.execute.verdict import CHANGED_CODE, CHANGED_INTERFACE, INVALID_OUTPUT, Fault, Verdict
 from pellucid.pipeline.flags import parse_flags
@@ -79,7 +79,8 @@ class Checker:
 
     def _judge_for(self, intent: Intent) -> Judge:
         if not any(judge.intent == intent for judge in self._judges):
-            self._judges.append(self._make_judge(intent))
+            with refusing_nonsense():
+                self._judges.append(self._make_judge(intent))
         return next(judge for judge in self._judges if judge.intent == intent)
 
     def _judge_flags(self, flags: list[str], only_seed: int | None = None) -> tuple[Findings, bytes]:

@@ -11,7 +11,8 @@ from pellucid.execute.program import SHARED_BLOCKS
 from pellucid.execute.state import WHOLE_TEAM, Device, Row
 from pellucid.execute.undefined import UNDEFINED, taint_of
 from pellucid.execute.verdict import WRONG_RESULT, Fault
-from pellucid.ir.nodes import Type
+from pellucid.ir.nodes import Instruction, Type
+from pellucid.spirv.opcodes import Op
 
 
 class Pair(NamedTuple):
@@ -41,6 +42,39 @@ def result_pairs(original: Device, other: Device) -> Iterator[Pair]:
     """Without what the invocations wrote that have undefined behaviour in the original."""
     for pairs in (_in_buffers, _in_images, _in_outputs):
         yield from pairs(original, other)
+
+
+class Outlet(NamedTuple):
+    """A component that one instruction stores, or one of a stage's outputs."""
+
+    store: Instruction | str
+    component: int
+
+
+def outlets(device: Device) -> dict[Outlet, Instruction | None]:
+    """None where it got a defined value, and otherwise an instruction that made it undefined.
+
+    What was never written, or was copied from memory that never was, is meant to be undefined, and is left out.
+    """
+    scalars = [
+        (Outlet(write.instruction, 0), buffer.read(offset, 1))
+        for buffer in device.buffers.values()
+        for offset, write in buffer.written.items()
+        if buffer.binding != SHARED_BLOCKS
+    ]
+    for image in device.images.values():
+        for index, write in image.written.items():
+            scalars += [(Outlet(write.instruction, at), bits) for at, bits in enumerate(image.texel(index))]
+    for row in filter(None, device.outputs):
+        scalars += [(Outlet(name, at), bits) for name, output in row.items() for at, (bits, _) in output.items()]
+    found: dict[Outlet, Instruction | None] = {}
+    for outlet, bits in scalars:
+        if bits >= 0:
+            found[outlet] = None
+        elif outlet not in found and (origin := device.program.origin(taint_of(bits))) and origin.block:
+            if origin.opcode not in (Op.VARIABLE, Op.UNDEF, Op.EMIT_VERTEX, Op.EMIT_STREAM_VERTEX):
+                found[outlet] = origin
+    return found
 
 
 def _in_buffers(original: Device, other: Device) -> Iterator[Pair]:

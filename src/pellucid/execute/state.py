@@ -110,12 +110,6 @@ class Device:
     def describe(self, what: str, witness: Witness) -> str:
         return f"{what} {self.program.place_of(witness.instruction)}{witness.detail}"
 
-    @property
-    def defined_stores(self) -> set[object]:
-        """The stores to buffers that left a defined value, each in a set of its own."""
-        writes = [(buffer, *each) for buffer in self.buffers.values() for each in buffer.written.items()]
-        return {frozenset([write.instruction]) for buffer, offset, write in writes if offset not in buffer.undefined}
-
     def tick(self) -> int:
         self.clock += 1
         return self.clock

@@ -17,6 +17,7 @@ from pellucid.execute.inputs import Inputs
 from pellucid.execute.machine import StepLimitError
 from pellucid.execute.mutations import Mutation
 from pellucid.execute.probes import is_comparison
+from pellucid.execute.results import outlets
 from pellucid.execute.state import Device
 from pellucid.execute.subject import Subject
 from pellucid.ir.nodes import Instruction
@@ -51,7 +52,8 @@ class Steering:
                 self._runs.append(device)
             return False
         lost = len(device.lost) / device.invocations
-        news: set[object] = {*device.reached, *device.outcomes, *device.defined_stores}
+        news: set[object] = {*device.reached, *device.outcomes}
+        news.update(outlet for outlet, origin in outlets(device).items() if origin is None)
         if lost < 0.5:
             news.update(key for key in device.inputs.specialization if _is_varied(device, key))
         is_new = not news <= self._seen or lost < self._least_lost
@@ -108,9 +110,9 @@ class Steering:
                 yield inputs_for_goals
 
     def _goals(self) -> dict[Instruction, int]:
-        """Branches with a way not taken, comparisons with an outcome not seen, and undefined behaviour."""
+        """Branches with a way not taken, comparisons with an outcome not seen, and whatever is undefined."""
         coverage, goals = self._coverage, dict[Instruction, int]()
-        outcomes = Counter(key[0] for key in self._seen if isinstance(key, tuple))
+        outcomes = Counter(key[0] for key in self._seen if type(key) is tuple)
         for block in coverage.blocks:
             for each in block.instructions() if block in coverage.reached else ():
                 if is_comparison(each) and outcomes[each] < _outcomes_wanted(each):
@@ -125,6 +127,8 @@ class Steering:
             for instruction in _mishaps(device):
                 is_solved = self._least_lost == 0 and (instruction.parent in coverage.reached or not device.is_finished)
                 goals.setdefault(instruction, 0 if is_solved else _TRIES_FOR_REPAIR)
+        for origin in filter(None, coverage.outlets.values()):
+            goals[origin] = max(goals.get(origin, 0), _TRIES_FOR_REPAIR)
         return goals
 
     def _aim(self, goals: list[Instruction]) -> Inputs | None:
@@ -142,7 +146,7 @@ class Steering:
             self._tries[goal] += goal is not first and generator.random() < 0.5
             sources = self._coverage.dependence.sources(goal)
             tests = [each for each in sources if each.opcode == Op.SWITCH or is_comparison(each)][:6]
-            if goal in _mishaps(device) or not tests:
+            if goal in _mishaps(device) or not tests or (goal not in tests and goal is not goal.parent.last):
                 Mutation(inputs, device, sources, generator).modestly()
                 continue
             for test in tests if generator.random() < 0.2 else [tests[int(len(tests) * generator.random() ** 3)]]:
