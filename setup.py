@@ -21,7 +21,7 @@ PACKAGE = Path("src/pellucid")
 # All that a run of the optimizer can reach. A folder stands for every file under it.
 COMPILED = [
     "spirv", "ir", "semantics", "analysis", "editing", "debuginfo", "binary", "passes", "portable", "pipeline",
-    "cli/opt.py", "cli/files.py", "cli/inputs.py",
+    "cli/opt.py", "cli/files.py", "cli/inputs.py", "files.py", "programs.py",
 ]  # fmt: skip
 # The files of the extension call one another directly, and the loader has few symbols to look up.
 UNIX_OPTIONS = ["-fvisibility=hidden", "-fno-plt"]
@@ -89,8 +89,7 @@ def can_build_extensions() -> bool:
 
 def files_to_compile() -> list[Path]:
     places = [PACKAGE / name for name in COMPILED]
-    files = [file for place in places for file in (place.rglob("*.py") if place.is_dir() else [place])]
-    return [file for file in files if file.name != "__init__.py"]
+    return [file for place in places for file in (place.rglob("*.py") if place.is_dir() else [place])]
 
 
 @cache

@@ -145,10 +145,23 @@ static int find_script(char *path) {
     return 1;
 }
 
+/* Gives the program in the script's first line, if that is just the path of a Python. */
+static char *find_python(const char *script) {
+    static char line[PATH_MAX];
+    FILE *file = fopen(script, "r");
+    if (!file) return NULL;
+    int is_read = fgets(line, sizeof line, file) != NULL;
+    fclose(file);
+    line[strcspn(line, "\n")] = 0;
+    int is_plain = is_read && !strncmp(line, "#!/", 3) && !strchr(line, ' ');
+    return is_plain && !strncmp(strrchr(line, '/'), "/python", 7) ? line + 2 : NULL;
+}
+
 int main(int count, char **arguments) {
     static char script[PATH_MAX + sizeof SCRIPT] = SCRIPT;
-    char **command = calloc((size_t)count + 3, sizeof *command), **next = command;
-    if (!command || count < 1) return 1;
+    char **whole = calloc((size_t)count + 5, sizeof *whole);
+    if (!whole || count < 1) return 1;
+    char **command = whole + 2, **next = command;
     *next++ = script;
 #ifdef COMMAND
     *next++ = COMMAND;
@@ -158,7 +171,13 @@ int main(int count, char **arguments) {
     int status = ask_worker(command + 1);
     if (status != NOT_SERVED) return status;
     if (connection >= 0) close(connection);
-    if (find_script(script)) execv(script, command);
+    if (find_script(script)) {
+        /* Python's `site` module takes a tenth of a small run. The script calls it where it is needed. */
+        whole[0] = find_python(script);
+        whole[1] = "-S";
+        if (whole[0] && command[1] && !strcmp(command[1], "opt")) execv(whole[0], whole);
+        execv(script, command);
+    }
     fprintf(stderr, "pellucid: error: cannot run %s: %s\n  Install pellucid again.\n", script, strerror(errno));
     return 1;
 }

@@ -11,15 +11,16 @@ from pellucid.spirv.layout import Layout
 from pellucid.spirv.limits import LARGEST_ID, past_limit
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.roles import Role, continues_another, is_core, opcode_name, role_of
-from pellucid.spirv.words import HEADER_WORDS, INVALID_ADVICE, to_bytes
+from pellucid.spirv.words import HEADER_WORDS, INVALID_ADVICE, in_little_endian, to_words_without_source
 
 
 class Decoder:
     """Where the reading stands. The parts of the reader share one."""
 
-    def __init__(self, words: list[int]) -> None:
+    def __init__(self, data: bytes) -> None:
         self.module = Module()
-        self.words = words
+        self._data = in_little_endian(data)
+        self.words = to_words_without_source(self._data)
         self.table: list[Instruction | None] = []  # By id.
         self.start = HEADER_WORDS  # Of the instruction at hand.
         self.cursor = HEADER_WORDS
@@ -116,12 +117,12 @@ class Decoder:
         return found
 
     def string(self) -> str:
-        data = to_bytes(self.words[self.cursor : self.end])
-        length = data.find(b"\0")
-        if length < 0:
+        start = 4 * self.cursor
+        end = self._data.find(b"\0", start, 4 * self.end)
+        if end < 0:
             raise self.blame("has a string without an end")
-        self.cursor += length // 4 + 1
-        return data[:length].decode("utf-8", "surrogateescape")
+        self.cursor = end // 4 + 1
+        return self._data[start:end].decode("utf-8", "surrogateescape")
 
     def number(self, number_type: Type) -> int:
         """A literal as wide as its type, without the sign extension that narrow ones carry."""

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import struct
+
 from pellucid.errors import UnsupportedError
+from pellucid.hints import Final
 from pellucid.ir.debug import Line, current
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Instruction, Pseudo, Type
 from pellucid.spirv import layout as layouts
 from pellucid.spirv.opcodes import GLSL_BASE, Op
 from pellucid.spirv.roles import is_glsl
-from pellucid.spirv.words import MOST_WORDS, text_to_words
+from pellucid.spirv.words import MOST_WORDS, text_to_bytes, text_to_words, to_bytes
+
+_PACKERS: Final = [struct.Struct(f"<{count}I").pack for count in range(5)]
 
 
 class Encoder:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.words: list[int] = []  # The section being written.
-        self.names: list[int] = []
+        self.names: list[bytes] = []
         self.annotations: list[int] = []
         self.referenced: list[Instruction] = []  # Module-level nodes, in the order met.
         self.line: Line | None = None  # The one in force.
@@ -55,12 +60,7 @@ class Encoder:
         return len(self.words) - 1
 
     def end(self, start: int, opcode: int) -> None:
-        length = len(self.words) - start
-        if length > MOST_WORDS:
-            raise UnsupportedError(
-                f"an instruction of the result would take {length} words; SPIR-V allows {MOST_WORDS}"
-            )
-        self.words[start] = length << 16 | opcode
+        self.words[start] = _head(opcode, len(self.words) - start)
 
     def put_operands(self, operands: list[Instruction]) -> None:
         words = self.words
@@ -110,10 +110,9 @@ class Encoder:
 
     def describe(self, target: Instruction) -> None:
         """Writes the name and decorations of something that is being defined."""
-        section = self.words
         if target.name is not None:
-            self.words = self.names
-            self.put(Op.NAME, [self.id_of(target), *text_to_words(target.name)])
+            self.names.append(pack_text(Op.NAME, [self.id_of(target)], target.name))
+        section = self.words
         self.words = self.annotations
         for annotation in target.annotations or []:
             start = self.begin()
@@ -125,12 +124,23 @@ class Encoder:
             self.end(start, annotation.opcode)
         self.words = section
 
-    def describe_members(self, struct: Type) -> None:
-        section = self.words
-        self.words = self.names
-        for member, name in struct.member_names.items():
-            self.put(Op.MEMBER_NAME, [self.id_of(struct), member, *text_to_words(name)])
-        self.words = section
+    def describe_members(self, struct_type: Type) -> None:
+        for member, name in struct_type.member_names.items():
+            self.names.append(pack_text(Op.MEMBER_NAME, [self.id_of(struct_type), member], name))
+
+    def pack_source(self, instruction: Instruction) -> bytes:
+        """An OpString, an OpSource or one of its kin. Long text never becomes a list of words."""
+        words = self.section()
+        if instruction.opcode == Op.STRING:
+            words.append(self.id_of(instruction))
+        operands = instruction.operands
+        if instruction.name is not None or instruction.annotations is not None:
+            self.describe(instruction)
+        if operands[-1].opcode != Pseudo.TEXT:
+            self.put_operands(operands)
+            return to_bytes([_head(instruction.opcode, 1 + len(words)), *words])
+        self.put_operands(operands[:-1])
+        return pack_text(instruction.opcode, words, operands[-1].name or "")
 
     def set_core_line(self, line: Line | None) -> None:
         """Where only OpLine may stand: outside blocks, and among phis and variables."""
@@ -143,6 +153,19 @@ class Encoder:
         elif not same_line(line, self.line):
             self.put(Op.LINE, [self.id_of(line.source), line.number, line.column])
             self.line = line
+
+
+def pack_text(opcode: int, operands: list[int], text: str) -> bytes:
+    """An instruction that ends in a string, with up to three words before that."""
+    data = text_to_bytes(text)
+    head = _head(opcode, 1 + len(operands) + len(data) // 4)
+    return _PACKERS[1 + len(operands)](head, *operands) + data
+
+
+def _head(opcode: int, length: int) -> int:
+    if length > MOST_WORDS:
+        raise UnsupportedError(f"an instruction of the result would take {length} words; SPIR-V allows {MOST_WORDS}")
+    return length << 16 | opcode
 
 
 def same_line(first: Line | None, second: Line | None) -> bool:

@@ -16,7 +16,7 @@ from pellucid.spirv import layout as layouts
 from pellucid.spirv.layout import Layout
 from pellucid.spirv.nesting import refuse_deep_nesting
 from pellucid.spirv.opcodes import GLSL_BASE, Op
-from pellucid.spirv.words import HEADER_WORDS, INVALID_ADVICE, to_words
+from pellucid.spirv.words import HEADER_WORDS, INVALID_ADVICE
 
 _WASTEFUL_BOUND: Final = 1 << 20  # A larger one is lowered towards the ids in use, to leave room for new ones.
 
@@ -38,18 +38,17 @@ def read_verified(data: bytes, mend: Callable[[Module], None] | None = None) -> 
 
 def _read(data: bytes) -> Decoder:
     refuse_deep_nesting(data)
-    words = to_words(data)
-    reader = Reader(words)
+    reader = Reader(data)
     if reader.read().has_unknown_words and reader.declarations.dropped_constant:
-        reader = Reader(words)
+        reader = Reader(data)
         reader.decoder.merges_constants = False
         reader.read()
     return reader.decoder
 
 
 class Reader:
-    def __init__(self, words: list[int]) -> None:
-        decoder = self.decoder = Decoder(words)
+    def __init__(self, data: bytes) -> None:
+        decoder = self.decoder = Decoder(data)
         declarations = self.declarations = DeclarationReader(decoder)
         self._code = CodeReader(decoder, declarations)
         self._debug = DebugReader(decoder)

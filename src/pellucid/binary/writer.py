@@ -22,14 +22,14 @@ def write_module(module: Module, options: Options | None = None) -> bytes:
     """The module stays usable, and keeps the ids that it was written with."""
     limit = DEFAULT_ID_BOUND if options is None else options.id_bound
     bound = module.bound
-    words = Writer(module).write()
+    data = Writer(module).write()
     if module.bound > limit and bound > 1:
         module.renumber()
-        words = Writer(module).write()
+        data = Writer(module).write()
     if module.bound > limit:
         cause = f"the result needs {module.bound} ids, and the limit is {limit}"
         raise UnsupportedError(cause, "", "Nothing was written. Raise the limit with --max-id-bound, or try -Os.")
-    return to_bytes(words)
+    return data
 
 
 def keep_only_used(module: Module) -> None:
@@ -53,7 +53,7 @@ class Writer:
         self.declarations = DeclarationWriter(self._encoder)
         self._code = CodeWriter(self._encoder, DebugWriter(self._encoder, self._metadata))
 
-    def write(self, by_use: bool = False) -> list[int]:
+    def write(self, by_use: bool = False) -> bytes:
         encoder = self._encoder
         module = self._module
         code = encoder.section()
@@ -65,8 +65,9 @@ class Writer:
         self._write_all([item for item in module.trailing if not _names_erased(item)])
         entry_points = encoder.section()
         self._write_entry_points()
-        sources = encoder.section()
-        self._write_all(module.sources)
+        modes = encoder.section()
+        self._write_all(module.modes)
+        sources = [encoder.pack_source(source) for source in module.sources]
         copied: dict[int, list[int]] = {}
         for section in range(Section.GLOBALS):
             copied[section] = encoder.section()
@@ -77,21 +78,19 @@ class Writer:
         self._metadata.write()
         declarations = encoder.section()
         self.declarations.write(by_use)
-        strings = encoder.section()
-        self._write_all([item for item in module.strings if item.pinned or encoder.is_met(item)])
-
-        encoder.section()
-        encoder.words.extend([MAGIC, module.version, module.generator, 0, 0])
-        self._write_preamble(copied)
-        words = encoder.words
-        for part in (entry_points, copied[Section.ENTRY_POINTS], copied[Section.MODES], strings, sources):
-            words.extend(part)
-        words.extend(copied[Section.SOURCES] + encoder.names + copied[Section.NAMES])
+        strings = [encoder.pack_source(item) for item in module.strings if item.pinned or encoder.is_met(item)]
+        processes = encoder.section()
         self._write_all(module.processes)
-        for part in (encoder.annotations, copied[Section.ANNOTATIONS], declarations, metadata, others, code):
-            words.extend(part)
-        words[3] = module.bound
-        return words
+
+        front = encoder.section()
+        front.extend([MAGIC, module.version, module.generator, 0, 0])
+        self._write_preamble(copied)
+        for part in (entry_points, copied[Section.ENTRY_POINTS], modes, copied[Section.MODES]):
+            front.extend(part)
+        front[3] = module.bound
+        annotations = copied[Section.NAMES] + processes + encoder.annotations + copied[Section.ANNOTATIONS]
+        back = [to_bytes(part) for part in (annotations, declarations, metadata, others, code)]
+        return b"".join([to_bytes(front), *strings, *sources, to_bytes(copied[Section.SOURCES]), *encoder.names, *back])
 
     def _write_all(self, instructions: list[Instruction]) -> None:
         for instruction in instructions:
@@ -121,7 +120,6 @@ class Writer:
             encoder.put(
                 Op.ENTRY_POINT, [entry.model, encoder.id_of(entry.function), *text_to_words(entry.name), *interface]
             )
-        self._write_all(self._module.modes)
 
 
 def _names_erased(item: Instruction) -> bool:

@@ -55,6 +55,18 @@ class View:
         self.certain = True
         self.queued = False
         self.queued_at = 0  # How many loop headers the walk had passed.
+        self.earlier: Belief | None = None  # What it was before the branch that the walk has left.
+
+
+class Belief:
+    """What a debugger that follows execution holds of a view, in other branches than the one that stated it."""
+
+    def __init__(self, view: View, binding: Instruction | None, scope: Scope) -> None:
+        self.view = view
+        self.binding = binding  # None if that is not known.
+        self.scope = scope
+        self.branch: Block | None = None
+        self.joins_passed = 0  # It holds until the walk comes to a join.
 
 
 class Statement:
@@ -77,7 +89,9 @@ class Display:
         self._nearest: dict[Instruction, Pane | None] = {}
         self._path: list[Block] = []  # The dominators of the block being written, and it.
         self._applied: list[list[Change]] = []
-        self._stated: list[list[View]] = []
+        self._stated: list[list[Belief]] = []
+        self._restored: list[list[View]] = []  # Certain in the branches of each block, but not where those join.
+        self._joins_passed = 0
         self._statements: list[Statement] = []
         self._visible: list[Pane] = []  # From the scope last asked about, outermost first.
         self._woken: list[Pane] = []  # Those of them whose queues have filled since.
@@ -157,15 +171,19 @@ class Display:
             missing.append(dominator)
             dominator = dominator.dominator
         for passed in reversed(missing):
+            self._pass_join()
             self._push(passed)
             for step in self.assignments.steps[passed.index]:
                 self.apply(step.changes)
         self._push(block)
 
     def _push(self, block: Block) -> None:
+        if len(block.predecessors) > 1:
+            self._pass_join()
         self._path.append(block)
         self._applied.append([])
         self._stated.append([])
+        self._restored.append([])
         if self._followers and block.continue_target is not None:
             for view in self._followers.values():
                 self._doubt(view)
@@ -181,16 +199,29 @@ class Display:
                     self._wake(change.slot)
             self.apply(meetings)
 
+    def _pass_join(self) -> None:
+        self._joins_passed += 1
+        if self._restored and self._restored[-1]:
+            for view in self._restored[-1]:
+                self._doubt(view)
+            self._restored[-1] = []
+
     def _leave(self) -> None:
-        self._path.pop()
+        block = self._path.pop()
         for change in reversed(self._applied.pop()):
             change.slot.binding = change.previous
             self._wake(change.slot)
-        for view in self._stated.pop():
+        for view in self._restored.pop():
             self._doubt(view)
+        for belief in reversed(self._stated.pop()):
+            self._doubt(belief.view)
+            belief.branch = block
+            belief.joins_passed = self._joins_passed
+            belief.view.earlier = belief
 
     def _doubt(self, view: View) -> None:
         view.certain = False
+        view.earlier = None
         self._enqueue(view)
 
     def apply(self, changes: list[Change]) -> None:
@@ -322,11 +353,29 @@ class Display:
             child.source = None if slot is None else slot.find(index)
             self._refresh(child, is_cleared)
 
+    def _note_change(self, view: View, binding: Instruction, scope: Scope) -> None:
+        """A record that only undoes, in file order, what another branch stated need not itself be undone.
+
+        Else each case of a switch would restate all that the cases before it assign.
+        """
+        earlier = view.earlier
+        before = view.believed if view.certain else None
+        if earlier is not None and earlier.joins_passed == self._joins_passed and earlier.scope is scope:
+            before = earlier.binding
+            if before is binding and earlier.branch is not None and not view.children:
+                depth = len(self._path) - 1
+                while not self._path[depth].dominates(earlier.branch):
+                    depth -= 1
+                self._restored[depth].append(view)
+                return
+        is_plain = not (view.children or view.shown.is_declared or before is None or before.opcode == IN_MEMORY)
+        self._stated[-1].append(Belief(view, before if is_plain else None, scope))
+
     def _state(self, view: View, binding: Instruction) -> None:
         scope = view.shown.pane.scope
         assert scope is not None
         self._statements.append(Statement(view, scope, binding))
-        self._stated[-1].append(view)
+        self._note_change(view, binding, scope)
         view.shown.is_stated = True
         _override(view)
         view.believed = binding
@@ -342,6 +391,7 @@ class Display:
 def _override(view: View) -> None:
     view.believed = UNAVAILABLE
     view.certain = True
+    view.earlier = None
     view.pieces_from = None
     if view.children:
         for child in view.children.values():

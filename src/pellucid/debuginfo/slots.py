@@ -23,6 +23,9 @@ UNAVAILABLE: Final = Instruction(Pseudo.BINDING, NO_TYPE, [])
 _MOST_LISTED: Final = 16
 _MOST_UNUSED: Final = 256  # In a wider variable, members that nothing accesses get no slot.
 _MOST_PIECES: Final = 1 << 15  # Of one value. Its members may be the same value, and so double with each level.
+# Each variable declared on split memory gets a slot for every member. Past this many, the rest are unavailable.
+_FREE_MEMBERS: Final = 1 << 14
+_MEMBERS_FOR_EACH_RECORD: Final = 4
 _DEEPEST: Final = 16  # Members nested deeper are shown only as part of a whole.
 
 
@@ -89,6 +92,7 @@ class Assignments:
         self._path: list[int] = []
         self._is_exact = True
         self._pieces = 0
+        self._spare_members = _FREE_MEMBERS
         self._keeps_every_stop = not module.debug.trims_metadata
 
     def build(self) -> None:
@@ -103,6 +107,7 @@ class Assignments:
                         else:
                             steps.append(Step(record, instruction))
                 instruction = instruction.next
+        self._spare_members += _MEMBERS_FOR_EACH_RECORD * len(steps)
         if self._keeps_every_stop:
             steps = self._declare_on_entry(steps)
         # Only memory that some variable is declared on matters, and all slots must exist before any is assigned.
@@ -247,6 +252,9 @@ class Assignments:
         if not self._is_exact or slot.depth == _DEEPEST:
             return None
         if root.opcode == Pseudo.SPLIT:
+            if len(root.operands) > max(self._spare_members, _MOST_LISTED):
+                return None
+            self._spare_members -= len(root.operands)
             members = [
                 UNAVAILABLE
                 if member.opcode == Op.UNDEF and len(root.operands) > _MOST_UNUSED

@@ -444,7 +444,7 @@ def innermost(value_type: Type) -> Type:
 def read_located(data: bytes) -> tuple[Module, Locations]:
     """Only the code is taken from the optimizer's reader."""
     words = to_words(data)
-    reader = Reader(words)
+    reader = Reader(data)
     module = reader.read()
     blocks = [block for function in module.functions for block in function.blocks]
     places = reader.decoder.places()

@@ -7,12 +7,16 @@ import struct
 from pellucid.errors import InvalidModuleError
 from pellucid.hints import Final
 from pellucid.spirv.limits import check_file_size
+from pellucid.spirv.opcodes import Op
 
 MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5
 MOST_WORDS: Final = 0xFFFF  # In one instruction.
 NOT_VALID: Final = "The input is not valid SPIR-V, so nothing was written."
 INVALID_ADVICE: Final = f"{NOT_VALID}\nRun `spirv-val` on it to confirm, then report it to the compiler that made it."
+_LONG_TEXT: Final = 64  # In words.
+_BEFORE_TEXT: Final = 4  # The most words, which OpSource has.
+_PADDING: Final = [bytes(4), bytes(3), bytes(2), bytes(1)]
 
 
 def has_magic_number(data: bytes) -> bool:
@@ -21,13 +25,39 @@ def has_magic_number(data: bytes) -> bool:
 
 def to_words(data: bytes) -> list[int]:
     """The words of a module in either byte order."""
+    _check_frame(data)
+    return list(struct.unpack(f"{'<' if data[0] == 3 else '>'}{len(data) // 4}I", data))
+
+
+def in_little_endian(data: bytes) -> bytes:
+    _check_frame(data)
+    return data if data[0] == 3 else to_bytes(to_words(data))
+
+
+def to_words_without_source(data: bytes) -> list[int]:
+    """Of a little-endian module. Embedded source text, which is often most of it, becomes zeros at next to no cost."""
+    words: list[int] = []
+    start = HEADER_WORDS
+    while 4 * start < len(data):
+        opcode = data[4 * start] | data[4 * start + 1] << 8
+        length = data[4 * start + 2] | data[4 * start + 3] << 8
+        if length == 0 or 4 * (start + length) > len(data) or opcode == Op.NAME or opcode == Op.TYPE_VOID:
+            break
+        if length > _LONG_TEXT and (opcode == Op.STRING or opcode == Op.SOURCE or opcode == Op.SOURCE_CONTINUED):
+            words.extend(struct.unpack_from(f"<{start + _BEFORE_TEXT - len(words)}I", data, 4 * len(words)))
+            words.extend([0] * (length - _BEFORE_TEXT))
+        start += length
+    words.extend(struct.unpack_from(f"<{len(data) // 4 - len(words)}I", data, 4 * len(words)))
+    return words
+
+
+def _check_frame(data: bytes) -> None:
     check_file_size(len(data), "the module")
     if not has_magic_number(data):
         raise InvalidModuleError(_describe_other(data), "at byte 0", _advise_on_other(data))
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
         cause = f"the module is cut short: {len(data)} bytes is not a header and a whole number of words"
         raise InvalidModuleError(cause, f"at byte {len(data)}", NOT_VALID)
-    return list(struct.unpack(f"{'<' if data[0] == 3 else '>'}{len(data) // 4}I", data))
 
 
 def to_bytes(words: list[int]) -> bytes:
@@ -35,10 +65,15 @@ def to_bytes(words: list[int]) -> bytes:
     return struct.Struct(f"<{len(words)}I").pack(*words)
 
 
-def text_to_words(text: str) -> list[int]:
+def text_to_bytes(text: str) -> bytes:
     """A literal string with its terminator and padding."""
     data = text.encode("utf-8", "surrogateescape")
-    return list(struct.unpack(f"<{len(data) // 4 + 1}I", data + bytes(4 - len(data) % 4)))
+    return data + _PADDING[len(data) % 4]
+
+
+def text_to_words(text: str) -> list[int]:
+    data = text_to_bytes(text)
+    return list(struct.unpack(f"<{len(data) // 4}I", data))
 
 
 def _describe_other(data: bytes) -> str:

@@ -189,6 +189,9 @@ class _Split:
 
     def _split_load(self, load: Instruction) -> None:
         editor = self.editor
+        if load.use_count == 0 and self.aggregate.count > _MOST_COPIED_ELEMENTS:
+            editor.discard(load)  # Each call that takes it in place leaves one.
+            return
         parts = [
             editor.insert(load, Op.LOAD, self.aggregate.member(index), [self._member(index)])
             for index in range(self.aggregate.count)
