@@ -44,6 +44,26 @@ def test_what_cases_leave_unstated_is_still_right() -> None:
         assert [str(fault) for fault in verdict.faults] == []
 
 
+def test_value_from_one_case_is_ended_where_the_cases_join() -> None:
+    source = """void main() {
+        uint id = gl_LocalInvocationIndex;
+        uint unused = given[0] * 3u;
+        switch (id) {
+        case 0u:
+            unused = 7u;
+            results[id] = 1u;
+            break;
+        case 1u:
+            results[id + 8u] = 2u;
+            break;
+        }
+        unused = given[1] * 5u;
+        results[id + 16u] = 3u;
+    }"""
+    module = compile_source(HEADER + source, flags=["-gVS"])
+    assert [str(fault) for fault in compare(module, pellucid.optimize(module)).faults] == []
+
+
 def test_wide_struct_in_many_frames_is_not_described_in_each() -> None:
     count = 300
     source = HEADER + "struct Wide {\n" + repeat(count, "uint m#;") + "};\n"
