@@ -26,7 +26,7 @@ fuzz: install tools .venv/group-fuzz
 prove: .venv/group-prove
 	PYTHONPATH=src $(BIN)/python -m proofs $(PROVE)
 
-bench: install tools .venv/group-bench
+bench: install .tools/ready-for-tests .venv/group-bench
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH)
 
 demo: install tools

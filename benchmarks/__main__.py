@@ -14,6 +14,7 @@ from benchmarks.driver import time_on_lavapipe
 from benchmarks.families import USUAL_SIZES
 from benchmarks.plot import draw
 from benchmarks.results import Results
+from benchmarks.samples import REPOSITORY, ShaderSet, fetch_samples, folder_set, sample_sets
 from benchmarks.tables import format_figures, insert_figures
 from benchmarks.workloads import Workloads
 from support.shaders import PROGRAMS, RUNNABLE_SHADERS
@@ -21,6 +22,8 @@ from support.tools import ROOT, find_tool, prefixes
 
 BATCH_MODULES = 600
 LAVAPIPE_ROUNDS = 5
+SAMPLE_STRIDE = 6
+QUICK_STRIDE = 100
 
 
 def describe_setting(commands: Path, cores: int) -> str:
@@ -38,7 +41,7 @@ def describe_setting(commands: Path, cores: int) -> str:
     )
 
 
-def run_all(commands: Path, scratch: Path, is_quick: bool) -> Results:
+def run_all(commands: Path, scratch: Path, is_quick: bool, sets: list[ShaderSet]) -> Results:
     start = time.monotonic()
 
     def announce(stage: str) -> None:
@@ -48,6 +51,8 @@ def run_all(commands: Path, scratch: Path, is_quick: bool) -> Results:
     cores = len(os.sched_getaffinity(0))
     setting = describe_setting(commands, cores)
     sources = PROGRAMS[:2] if is_quick else PROGRAMS
+    announce("real shaders")
+    real = [workloads.real(shaders) for shaders in sets]
     announce("programs")
     programs = [workloads.program(source) for source in sources]
     announce("big shaders")
@@ -60,21 +65,25 @@ def run_all(commands: Path, scratch: Path, is_quick: bool) -> Results:
     versions = {source.name: workloads.versions_to_run(source) for source in sources}
     creation, dispatch = time_on_lavapipe(versions, 2 if is_quick else LAVAPIPE_ROUNDS)
     announce("done")
-    return Results(setting, programs, families, larger, batch, start_up, bare_python, creation, dispatch)
+    return Results(setting, real, programs, families, larger, batch, start_up, bare_python, creation, dispatch)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--venv", type=Path, default=sys.prefix, help="the environment whose pellucid is measured")
     parser.add_argument("--quick", action="store_true", help="only try the benchmark out, and write to build/bench")
+    parser.add_argument("--samples", default=REPOSITORY, metavar="REPOSITORY", help="where to fetch the Vulkan samples")
+    parser.add_argument("--modules", type=Path, action="append", default=[], help="a folder of more modules to race on")
     options = parser.parse_args()
     commands = options.venv.absolute() / "bin"
     if not (commands / "pellucid-opt").exists():
         parser.error(f"pellucid is not installed in {options.venv}")
     # The commands must run what is installed.
     os.environ.pop("PYTHONPATH", None)
+    samples = fetch_samples(options.samples)
+    sets = sample_sets(samples, QUICK_STRIDE if options.quick else SAMPLE_STRIDE) if samples else []
     with tempfile.TemporaryDirectory() as scratch:
-        results = run_all(commands, Path(scratch), options.quick)
+        results = run_all(commands, Path(scratch), options.quick, sets + [*map(folder_set, options.modules)])
     figures = format_figures(results)
     print(figures)
     folder = ROOT / ("build/bench" if options.quick else "docs")

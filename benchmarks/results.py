@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from benchmarks.driver import Comparison
 from benchmarks.measurement import Cost
-from benchmarks.workloads import Race, total
+from benchmarks.workloads import Race, RealRace, total
 
 
 @dataclass(frozen=True)
 class Results:
     setting: str  # The command, the versions and the hardware, as a paragraph.
+    real: list[RealRace]
     programs: list[Race]
     families: list[Race]
     larger_families: list[Cost]
@@ -25,4 +26,4 @@ class Results:
 
     @property
     def races(self) -> list[Race]:
-        return [*self.programs, *self.families, self.batch, self.start_up]
+        return [*(real.alone for real in self.real), *self.programs, *self.families, self.batch, self.start_up]

@@ -1,11 +1,12 @@
 """The figures as Markdown, and their place in docs/performance.md."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from benchmarks.driver import Comparison, Timing
 from benchmarks.measurement import Cost
 from benchmarks.results import Results
-from benchmarks.workloads import GROWTH, Race
+from benchmarks.workloads import GROWTH, Race, RealRace
 
 START = "<!-- `make bench` writes from here -->"
 END = "<!-- to here -->"
@@ -24,8 +25,10 @@ def format_figures(results: Results) -> str:
     blocks = [
         results.setting,
         "Where a cell holds two figures, the first is spirv-opt's and the second pellucid's.",
+        "### Real shaders",
+        _real_races(results.real) if results.real else "They could not be fetched for this run.",
         "### Realistic programs",
-        _races([*results.programs, results.all_programs]),
+        _races([results.all_programs]),
         "### Big shaders",
         _races(results.families),
         f"pellucid alone, at {GROWTH} times the size:",
@@ -33,10 +36,10 @@ def format_figures(results: Results) -> str:
         "### A batch, and start-up",
         _races([results.batch, results.start_up]),
         f"`python -c pass` takes {_time(bare)}, and the empty shader {_growth(bare, results.start_up.ours)} as long.",
-        "### Pipeline creation on lavapipe",
-        _comparisons(results.creation),
-        "### Dispatch on lavapipe",
-        _comparisons(results.dispatch),
+        "### The programs on lavapipe",
+        _comparisons(
+            [replace(results.creation[-1], name="Pipeline creation"), replace(results.dispatch[-1], name="Dispatch")]
+        ),
         "### Where pellucid loses",
         _losses(results),
     ]
@@ -72,6 +75,19 @@ def _races(races: list[Race]) -> str:
     return _table(["Input", "Time", "Speed-up", "Peak MiB", "Instructions", "Ratio"], map(row, races))
 
 
+def _real_races(races: list[RealRace]) -> str:
+    def cells(race: Race) -> list[str]:
+        return [_time(race.ours), f"{race.speed_up:.1f}" if race.is_finished else ""]
+
+    def row(real: RealRace) -> list[str]:
+        peer, ours = real.alone.peer, real.alone.ours
+        ratio = f"{ours.instructions / peer.instructions:.2f}" if peer.instructions else ""
+        return [real.alone.name, _time(peer), *cells(real.alone), *cells(real.served), ratio]
+
+    header = ["Shaders", "spirv-opt", "pellucid", "Speed-up", "Under `serve`", "Speed-up", "Ratio of instructions"]
+    return _table(header, map(row, races))
+
+
 def _comparisons(comparisons: list[Comparison]) -> str:
     def cell(timing: Timing) -> str:
         return f"{1000 * timing.seconds:.1f} ± {1000 * timing.noise:.1f}"
@@ -92,7 +108,7 @@ def _losses(results: Results) -> str:
     finished = [race for race in results.races if race.is_finished]
     losses = {
         "Does not finish": [race.name for race in results.races if race.ours.failure],
-        "Takes longer": [race.name for race in finished if race.speed_up < 1],
+        "Takes longer": [race.name for race in finished + [real.served for real in results.real] if race.speed_up < 1],
         "Needs more memory": [race.name for race in finished if race.ours.mebibytes > race.peer.mebibytes],
         "Leaves more instructions": [race.name for race in finished if race.ours.instructions > race.peer.instructions],
         "Slower pipeline creation": [item.name for item in results.creation if item.verdict == "slower"],

@@ -1,13 +1,18 @@
 """Runs both optimizers on each workload."""
 
+import os
 import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.families import Family, shader_text
 from benchmarks.measurement import Command, Cost, count_instructions, measure
+from benchmarks.samples import ShaderSet
 from support.shaders import compile_shader
-from support.tools import compile_source, find_tool, run_tool, validate
+from support.tools import ToolError, compile_source, find_tool, run_tool, validate
 
 RUNS = 3
 START_UP_RUNS = 20
@@ -43,16 +48,41 @@ def total(name: str, races: list[Race]) -> Race:
     return Race(name, add([race.peer for race in races]), add([race.ours for race in races]))
 
 
+@dataclass(frozen=True)
+class RealRace:
+    alone: Race
+    served: Race  # The same times for spirv-opt, and ours under `pellucid serve`.
+
+
 class Workloads:
     def __init__(self, commands: Path, scratch: Path) -> None:
         self.commands = commands
         self.scratch = scratch
-        # pellucid does not run spirv-val unasked, so spirv-opt is spared it too.
         self.peer = [find_tool("spirv-opt"), "--skip-validation", "-O"]
-        self.ours = [str(commands / "pellucid-opt"), "-O"]
+        self.ours = [str(commands / "pellucid-opt"), "--skip-validation", "-O"]
 
     def program(self, source: Path) -> Race:
         return self._race(source.name, compile_shader(source), RUNS)
+
+    def real(self, shaders: ShaderSet) -> RealRace:
+        """The totals over the modules that spirv-opt accepts."""
+        modules = [module for module in shaders.modules if _peer_accepts(module, shaders.flags)]
+        name = f"{shaders.name} ({len(modules)})"
+        alone = total(name, [self._race("", module, RUNS, shaders.flags) for module in modules])
+        with self._serving():
+            costs = [self._cost(_with_flags(self.ours, shaders.flags), module, RUNS) for module in modules]
+        served = total(f"{name} under serve", [Race("", cost, cost) for cost in costs])
+        return RealRace(alone, replace(served, peer=alone.peer))
+
+    @contextmanager
+    def _serving(self) -> Iterator[None]:
+        command = [self.commands / "pellucid", "serve", "--", "sh", "-c", 'echo "$PELLUCID_SERVER"; exec cat']
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+            os.environ["PELLUCID_SERVER"] = server.stdout.readline().strip()
+            try:
+                yield
+            finally:
+                del os.environ["PELLUCID_SERVER"]
 
     def family(self, family: Family, size: int) -> tuple[Race, Cost]:
         """Both at `size`, and ours alone at ten times that."""
@@ -74,7 +104,7 @@ class Workloads:
         names.write_text("".join(f"{number}.spv\n" for number in range(count)))
         outputs = self.scratch / "outputs"
         peer = ["xargs", "-a", names, f"-P{cores}", "-I{}", *self.peer, inputs / "{}", "-o", outputs / "{}"]
-        ours = [self.commands / "pellucid", "opt", "-O", f"-j{cores}", inputs, "--out-dir", outputs]
+        ours = [self.commands / "pellucid", "opt", *self.ours[1:], f"-j{cores}", inputs, "--out-dir", outputs]
 
         def best(command: Command) -> Cost:
             costs = []
@@ -92,18 +122,30 @@ class Workloads:
         module = compile_shader(source, debug_info=False)
         return [module, *(run_tool(*command, "-", "-o", "-", data=module) for command in (self.peer, self.ours))]
 
-    def _race(self, name: str, module: bytes, runs: int) -> Race:
+    def _race(self, name: str, module: bytes, runs: int, flags: Sequence[str] = ()) -> Race:
         costs = []
         for command in (self.peer, self.ours):
-            cost = self._cost(command, module, runs)
+            cost = self._cost(_with_flags(command, flags), module, runs)
             if not cost.failure:
                 output = (self.scratch / "output.spv").read_bytes()
                 cost = replace(cost, instructions=count_instructions(output))
                 if command is self.ours:
-                    validate(output)
+                    validate(output, flags=["--skip-block-layout"])
             costs.append(cost)
         return Race(name, *costs)
 
     def _cost(self, command: Command, module: bytes, runs: int) -> Cost:
         (self.scratch / "input.spv").write_bytes(module)
         return measure([*command, self.scratch / "input.spv", "-o", self.scratch / "output.spv"], runs)
+
+
+def _with_flags(command: Command, flags: Sequence[str]) -> Command:
+    return [command[0], *flags, *command[1:]]
+
+
+def _peer_accepts(module: bytes, flags: list[str]) -> bool:
+    try:
+        run_tool("spirv-opt", "--skip-block-layout", *flags, "-", "-o", "-", data=module)
+    except ToolError:
+        return False
+    return True

@@ -98,7 +98,8 @@ static int send_request(char **words) {
     struct iovec parts[] = {{&length, sizeof length}, {request, size}};
     struct msghdr message = {
         .msg_iov = parts, .msg_iovlen = COUNT(parts), .msg_control = &control, .msg_controllen = sizeof control};
-    return sendmsg(connection, &message, MSG_NOSIGNAL) == (ssize_t)(sizeof length + size);
+    signal(SIGPIPE, SIG_IGN); /* As Python would. */
+    return sendmsg(connection, &message, 0) == (ssize_t)(sizeof length + size);
 }
 
 /* Gives -1 once the worker has hung up. */

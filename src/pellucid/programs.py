@@ -61,5 +61,8 @@ class Filter:
         if sys.platform == "win32":
             self._status = self._process.wait()
         else:
-            self._status = os.waitstatus_to_exitcode(os.waitpid(self._process, 0)[1])
+            try:
+                self._status = os.waitstatus_to_exitcode(os.waitpid(self._process, 0)[1])
+            except ChildProcessError:  # The host ignores SIGCHLD, so only the answer is left to go by.
+                self._status = 1 if answer else 0
         return self._status, answer

@@ -9,6 +9,7 @@ first byte does the job itself.
 import fcntl
 import os
 import resource
+import select
 import signal
 import socket
 import struct
@@ -99,6 +100,12 @@ def _stop_with_launcher(connection: socket.socket) -> None:
     if sys.platform == "linux":
         fcntl.fcntl(connection, fcntl.F_SETSIG, signal.SIGINT)
     else:
-        signal.signal(signal.SIGIO, signal.default_int_handler)
+        signal.signal(signal.SIGIO, lambda *_: _stop_if_hung_up(connection))
     fcntl.fcntl(connection, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(connection, fcntl.F_SETFL, fcntl.fcntl(connection, fcntl.F_GETFL) | os.O_ASYNC)
+    _stop_if_hung_up(connection)
+
+
+def _stop_if_hung_up(connection: socket.socket) -> None:
+    if select.select([connection], [], [], 0)[0]:
+        raise KeyboardInterrupt

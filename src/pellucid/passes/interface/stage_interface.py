@@ -8,7 +8,7 @@ from pellucid.ir.module import VERSION_1_4, EntryPoint
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import is_access_chain
 from pellucid.passes.interface.retyping import reshape_variable, struct_with_members, variant_of
-from pellucid.passes.module.interfaces import shades_samples, variables_used_by
+from pellucid.passes.module.interfaces import matters_unused, variables_used_by
 from pellucid.spirv.enums import ExecutionModel, StorageClass
 from pellucid.spirv.opcodes import Op
 
@@ -36,7 +36,7 @@ def remove_unused_interface_variables(editor: Editor) -> None:
 def _acts_unused(variable: Instruction, entry: EntryPoint) -> bool:
     if variable.type.storage == StorageClass.OUTPUT:
         return len(variable.operands) > 1 and variable.opcode == Op.VARIABLE  # Its initializer is what comes out.
-    return entry.model == ExecutionModel.FRAGMENT and shades_samples(variable)
+    return entry.model == ExecutionModel.FRAGMENT and matters_unused(variable)
 
 
 def remove_dead_input_components(editor: Editor) -> None:

@@ -8,7 +8,7 @@ from pellucid.editing.globals import drop_erased_functions
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.passes.module.interfaces import shades_samples
+from pellucid.passes.module.interfaces import matters_unused
 from pellucid.spirv.enums import Capability, Decoration, StorageClass
 from pellucid.spirv.kinds import declares_constant
 from pellucid.spirv.opcodes import Op
@@ -45,7 +45,8 @@ def remove_dead_variables(editor: Editor) -> None:
 def remove_dead_globals(editor: Editor) -> None:
     """Removes unused functions, variables, constants and types, and the debug info that nothing refers to.
 
-    Outputs stay, since the next stage may expect them, and so do inputs that turn on sample shading.
+    Outputs stay, since the next stage may expect them, and so do task payloads and inputs that turn on sample
+    shading.
     The --preserve options keep more.
     """
     module = editor.module
@@ -56,7 +57,7 @@ def remove_dead_globals(editor: Editor) -> None:
             if (
                 editor.options.preserves_interface
                 or variable.type.storage == StorageClass.OUTPUT
-                or shades_samples(variable)
+                or matters_unused(variable)
             ):
                 kept.append(variable)
     _remove_variables(editor, kept)

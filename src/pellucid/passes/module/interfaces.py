@@ -21,8 +21,10 @@ def variables_used_by(module: Module, entry: EntryPoint) -> list[Instruction]:
     return used
 
 
-def shades_samples(variable: Instruction) -> bool:
-    """Naming such an input in its interface makes a fragment shader run once for each sample."""
+def matters_unused(variable: Instruction) -> bool:
+    """Whether naming it in an interface has an effect: a payload for the mesh stage, or a run for each sample."""
+    if variable.type.storage == StorageClass.TASK_PAYLOAD_WORKGROUP_EXT:
+        return True
     built_in = variable.decoration(Decoration.BUILT_IN)
     if built_in == BuiltIn.SAMPLE_ID or built_in == BuiltIn.SAMPLE_POSITION:
         return True
