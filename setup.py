@@ -9,7 +9,6 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from distutils.command.build_scripts import build_scripts  # Setuptools supplies this.
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +47,7 @@ class ParallelBuild(build_ext):
 
             self.compiler.compile = compile_each
             super().build_extensions()
+            self.compiler.compile = compile_files
 
 
 class BuildLaunchers(build_scripts):
@@ -60,8 +60,8 @@ class BuildLaunchers(build_scripts):
         for name, macros in LAUNCHERS.items():
             with tempfile.TemporaryDirectory() as folder:
                 version = ("VERSION", f'"{self.distribution.get_version()}"')
-                objects = compiler.compile(["launcher/launcher.c"], folder, [version, *macros])
-                # The compiler's own settings name Python's library, which a launcher must not load.
+                objects = compiler.compile(["launcher/launcher.c"], output_dir=folder, macros=[version, *macros])
+                # The compiler's own way to link would add Python's library folders.
                 subprocess.run(
                     [*compiler.linker_exe, *architectures(), *objects, "-o", Path(self.build_dir, name)], check=True
                 )
@@ -92,7 +92,6 @@ def files_to_compile() -> list[Path]:
     return [file for place in places for file in (place.rglob("*.py") if place.is_dir() else [place])]
 
 
-@cache
 def wants_compiling() -> bool:
     wanted = os.environ.get("PELLUCID_COMPILE")
     # An editable install would leave binaries in src/ that hide every later edit.
@@ -126,17 +125,14 @@ def commands(is_compiled: bool) -> dict[str, Any]:
 
     A plain script does not, but it needs a system with `#!` lines and an interpreter path that fits in one.
     """
-    entry_points = ["pellucid = pellucid.cli.main:main"]
     classes: dict[str, type] = {"build_ext": ParallelBuild}
-    scripts = []
     if os.name != "posix" or " " in sys.executable or len(sys.executable) > LONGEST_SHEBANG:
-        entry_points.append("pellucid-opt = pellucid.cli.opt:run")
-    elif is_compiled:
-        entry_points, scripts = [], ["bin/pellucid-python"]
-        classes["build_scripts"] = BuildLaunchers
-    else:
-        scripts = ["bin/pellucid-opt"]
-    return {"entry_points": {"console_scripts": entry_points}, "scripts": scripts, "cmdclass": classes}
+        entry_points = ["pellucid = pellucid.cli.main:main", "pellucid-opt = pellucid.cli.opt:run"]
+        return {"entry_points": {"console_scripts": entry_points}, "cmdclass": classes}
+    if is_compiled:
+        return {"scripts": ["bin/pellucid-python"], "cmdclass": classes | {"build_scripts": BuildLaunchers}}
+    return {"scripts": ["bin/pellucid", "bin/pellucid-opt"], "cmdclass": classes}
 
 
-setup(ext_modules=extensions(), **commands(wants_compiling()))
+modules = extensions()
+setup(ext_modules=modules, **commands(bool(modules)))

@@ -184,6 +184,15 @@ def test_debug_info_is_the_same_in_every_build(command: str) -> None:
     assert "DebugLine" in disassemble(made["a.spv"])
 
 
+def test_invalid_module_that_built_before_gets_a_warning(capfd: pytest.CaptureFixture[str]) -> None:
+    source = "#version 450\n#extension GL_EXT_spirv_intrinsics : require\n"
+    Path("b.vert").write_text(source + "spirv_execution_mode(7);\nvoid main() {}\n")  # OriginUpperLeft
+    assert through_pellucid("glslang -V b.vert").keys() == {"vert.spv"}
+    assert "vert.spv: warning: spirv-val rejects what the compiler made" in capfd.readouterr().err
+    assert main(["compile", "--validate", "--", "glslang", "-V", "b.vert"]) == 1
+    assert outputs() == {}
+
+
 def test_own_level_replaces_the_compilers() -> None:
     assert "OpFunctionCall" not in disassemble(through_pellucid("glslc a.frag", "-O")["a.spv"])
 

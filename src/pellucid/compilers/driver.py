@@ -119,6 +119,7 @@ def _deliver(result: Result, job: Job, flags: list[str], path: str, content: byt
         return
     module = edit_strings(found[0], scratch, lambda text: _as_typed(job, text))
     plan = parse_flags(_all_flags(job, flags, module))
+    plan.passes_on_faults = not (job.validates or plan.validates)
     with Abruptly():
         outcome = run_for_user(module, plan)
     print(outcome.report(plan, path), end="", file=sys.stderr)

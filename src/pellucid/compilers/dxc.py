@@ -57,6 +57,7 @@ def prepare(job: Job, arguments: list[str]) -> bool:
     job.added = [option for option in ("-fcgl", "-Vd") if option not in given]
     job.arguments += job.added
     client = given.get("-fspv-target-env", "vulkan1.0")
+    job.validates = True
     job.client = CLIENTS.get(client, client)
     job.settings += [flag for option, flag in SETTINGS.items() if option in given]
     job.settings += [] if "-fvk-use-gl-layout" in given else ["--relax-block-layout"]

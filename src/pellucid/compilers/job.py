@@ -23,6 +23,7 @@ class Job:
         self.escape: Callable[[str], str] = escape_for_make  # How it spells a path in a dependency file.
 
         self.client = ""  # The target environment. Its SPIR-V version is taken from the module.
+        self.validates = False  # Whether the compiler would have refused an invalid module.
         self.settings: list[str] = []
         self.before: Callable[[bytes], list[str]] = lambda _: []  # The passes that make a module legal.
         self.level: list[str] = []

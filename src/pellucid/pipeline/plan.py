@@ -23,6 +23,7 @@ class Plan:
         self.validates = False  # --validate: a missing spirv-val is an error.
         self.validates_each_step = False
         self.validator_options: list[str] = []
+        self.passes_on_faults = False  # An input that spirv-val rejects gets only a warning.
         self.trusts_input = False  # --skip-validation
         self.legalizes = False  # The input may break the rules that --legalize-hlsl mends.
 

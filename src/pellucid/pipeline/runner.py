@@ -64,7 +64,7 @@ def _run(
         run.run_plan(observe)
         outcome = run.finish()
         if validator is not None:
-            validator.check_outputs(outcome.modules)
+            outcome.warnings.extend(validator.check_outputs(outcome.modules))
         return outcome
     finally:
         if validator is not None:

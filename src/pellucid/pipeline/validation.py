@@ -46,8 +46,8 @@ class Validator:
         if complaint:
             raise self._blame(complaint, description, False)
 
-    def check_outputs(self, modules: list[bytes]) -> None:
-        """Only these are held to the rules that legalization is there to meet."""
+    def check_outputs(self, modules: list[bytes]) -> list[str]:
+        """Only these are held to the rules that legalization is there to meet. Returns warnings."""
         runs = self._final_runs
         runs += [self._start(self._plan.legalizes and self._plan.is_cut_short) for _ in modules[1:]]
         for run, module in zip(runs, modules):
@@ -55,7 +55,11 @@ class Validator:
         for run in runs:
             complaint = _complaint(run, b"")
             if complaint:
-                raise self._blame(complaint, "the output", self._plan.legalizes)
+                error = self._blame(complaint, "the output", self._plan.legalizes)
+                if self._plan.passes_on_faults and isinstance(error, InvalidModuleError):
+                    return [f"spirv-val rejects what the compiler made, and so the output: {_first_line(complaint)}"]
+                raise error
+        return []
 
     def close(self) -> None:
         for run in self._final_runs:
@@ -92,6 +96,10 @@ def _complaint(run: Filter, module: bytes) -> str:
     return "" if status == 0 else said.decode("utf-8", "replace").strip() or f"It ended with status {status}."
 
 
+def _first_line(complaint: str) -> str:
+    return complaint.partition("\n")[0]
+
+
 def _gist(complaint: str) -> str:
     """Its first line without the numbers, which are ids and places."""
-    return "".join([letter for letter in complaint.partition("\n")[0] if not letter.isdigit()])
+    return "".join([letter for letter in _first_line(complaint) if not letter.isdigit()])
