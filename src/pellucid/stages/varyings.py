@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import accesses_of, indices_of, is_fixed_path
-from pellucid.passes.module.interfaces import shades_samples
+from pellucid.passes.module.interfaces import matters_unused
 from pellucid.spirv.enums import Capability, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 from pellucid.stages.order import CONTROL, EVALUATION, GEOMETRY, Stage
@@ -120,7 +120,7 @@ class Varying:
         is_input = self.variable.type.storage == StorageClass.INPUT
         return (
             not self.kinds.isdisjoint(_SEEN_OUTSIDE)
-            or (is_input and shades_samples(self.variable))
+            or (is_input and matters_unused(self.variable))
             or module.has_unknown_words
             or any(user.parent.function.frozen for user in self.variable.users())
             or any(self.variable in entry.interface for entry in others)
