@@ -1,5 +1,6 @@
 """A debugger that applies records as control passes them, which is how the specification reads."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Final, NamedTuple
@@ -31,6 +32,15 @@ class Stop:
     calls: list[Point]  # Those that are not inlined.
     values: dict[Identity, Shown]  # On arrival, for the globals and the variables of this function.
     changes: dict[Identity, list[Shown]] = field(default_factory=dict)  # During the stay.
+    callers: list[dict[Identity, Shown]] = field(default_factory=list)  # The same for each of `place.stack`.
+
+
+class StackFrame(NamedTuple):
+    """One call on the stack at a stop, inlined or not."""
+
+    line: SourceLine
+    lexical: Lexical | None
+    values: dict[Identity, Shown]
 
 
 class Frame:
@@ -40,6 +50,7 @@ class Frame:
         self.values: dict[Identity, Shown] = {}
         self.memory: dict[Identity, dict[Path, tuple[int, Type]]] = {}  # The parts that follow memory.
         self.declared: set[Identity] = set()
+        self.snapshot: dict[Identity, Shown] | None = None  # A copy of `values`, which stops share until they change.
 
 
 class Debugger:
@@ -67,15 +78,32 @@ class Debugger:
         visible, values = self.visible(stop.point.scope and stop.point.scope.lexical), stop.values
         return {identity: values[identity] for identity in visible if values.get(identity) is not None}
 
+    def frames_at(self, stop: Stop) -> list[StackFrame]:
+        """Innermost first."""
+        places: list[tuple[str, Lexical | None]] = []
+        for point in (*stop.calls, stop.point):
+            calls = point.scope.call.calls if point.scope and point.scope.call else []
+            lexical = point.scope.lexical if point.scope else None
+            places += [(call.scope.lexical.file, call.scope.lexical) for call in calls]
+            places.append((point.line.file if point.line else lexical.file if lexical else "", lexical))
+        callers = [
+            StackFrame(SourceLine(file or stop.place.line.file, number), lexical, values)
+            for (file, lexical), number, values in zip(places, stop.place.stack, stop.callers)
+        ]
+        return [StackFrame(stop.place.line, places[-1][1], stop.values), *reversed(callers)]
+
 
 class Session:
     """Follows one invocation. A variable that has both memory and values takes each assignment to either.
 
     On the original, `stops` is the truth. On any other module it is what one debugger shows, and `file_order_stops`
-    what the other does.
+    what the other does. `for_person` leaves the other out, and goes on for any number of steps.
     """
 
-    def __init__(self, debugger: Debugger, invocation: Invocation, *, is_original: bool) -> None:
+    def __init__(
+        self, debugger: Debugger, invocation: Invocation, *, is_original: bool = False, for_person: bool = False
+    ) -> None:
+        self._for_person = for_person
         self.stops: list[Stop] = []
         self.file_order_stops: list[Stop] = []
         self.is_cut_short = False
@@ -94,9 +122,11 @@ class Session:
         for identity, memory in debugger.globals:
             self._follow(self._globals, (-1, None, identity), (), memory)
 
-    def run(self, segment: Segment, registers: Registers) -> None:
+    def run(self, segment: Segment, registers: Registers) -> Iterator[Stop | None]:
+        """Yields each stop on arrival, and None after a step that raised an alarm."""
         self._steps += len(segment.instructions)
-        if self._steps > MOST_FOLLOWED_STEPS:
+        alarms = self._invocation.device.alarms
+        if self._steps > MOST_FOLLOWED_STEPS and not self._for_person:
             self.is_cut_short = True
             for each in segment.steps:
                 each(registers)
@@ -120,31 +150,52 @@ class Session:
                     and point.leaked_line is last.leaked_line
                     and point.scope is last.scope
                 ):
-                    self._arrive(point)
+                    if stop := self._arrive(point):
+                        yield stop
                 if record and self._is_original:
                     self._apply(record)
             if step:
                 step(registers)
                 if instruction.opcode in _WRITTEN_OPERAND:
                     self._notice_write(instruction.operands[_WRITTEN_OPERAND[instruction.opcode]])
+            if alarms:
+                yield None
+
+    def stop_here(self) -> Stop | None:
+        """With the values as they are now, which may be in the middle of a line."""
+        if self._last is None or not self.stops:
+            return None
+        return self._stop(self._last if self._last.line else self.stops[-1].point)
+
+    def _stop(self, point: Point) -> Stop:
+        assert point.line
+        call = point.scope.call if point.scope else None
+        callers = []
+        for copies, each in zip(self._frames, (*self._calls, point)):
+            inlined = each.scope.call.calls if each.scope and each.scope.call else []
+            for frame in (copies.get(copy) or Frame() for copy in (None, *inlined)):
+                frame.snapshot = frame.snapshot or frame.values.copy()
+                callers.append(frame.snapshot)
+        place = Place(point.line, self._stack + call.lines if call else self._stack)
+        return Stop(place, point, self._calls, self._globals.values | callers.pop(), callers=callers)
 
     def _frame(self, call: InlinedCall | None) -> Frame:
         copies = self._frames[len(self._calls)]
         return copies.get(call) or copies.setdefault(call, Frame())
 
-    def _arrive(self, point: Point) -> None:
-        self._last = point
+    def _arrive(self, point: Point) -> Stop | None:
+        self._last, stop = point, None
         call = point.scope.call if point.scope else None
         stack = self._stack + call.lines if call else self._stack
         if point.line and not (self.stops and self.stops[-1].place == (point.line, stack)):
-            values = self._globals.values | self._frame(call).values
-            self.stops.append(Stop(Place(point.line, stack), point, self._calls, values))
+            self.stops.append(stop := self._stop(point))
         line, stops = point.line or point.leaked_line, self.file_order_stops
-        if line and not (stops and stops[-1].place == (line, stack)):
+        if line and not self._for_person and not (stops and stops[-1].place == (line, stack)):
             values = {}
             if not self._is_original:
                 values = self._globals.values | self._debugger.file_order.shown(point, self._registers)
             stops.append(Stop(Place(line, stack), point, self._calls, values))
+        return stop
 
     def _apply(self, record: Record) -> None:
         identity, value, values = record.variable.identity, record.value, self._debugger.values
@@ -173,6 +224,7 @@ class Session:
 
     def _assign(self, frame: Frame, identity: Identity, path: Path, piece: Any) -> None:
         value = frame.values[identity] = with_piece(frame.values.get(identity), path, piece) if path else piece
+        frame.snapshot = None
         if self._is_original and self.stops:
             self.stops[-1].changes.setdefault(identity, []).append(value)
 

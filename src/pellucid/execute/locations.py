@@ -37,6 +37,7 @@ class Lexical:
     function_name: str
     line: int
     signature: tuple[str | int, ...]
+    file: str = ""
     variables: "list[Variable]" = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -143,13 +144,16 @@ class Locations:
         first = scope.lexical.line if scope else self._first_lines[call.function_start]
         return (*(scope.call.lines if scope and scope.call else ()), call.line.number if call.line else first)
 
+    def source_of(self, file: str) -> str:
+        """Empty unless the module embeds it."""
+        text = self._source_text.get(file, "")
+        # glslang puts lines of its own before the source, and ends them with this.
+        preamble, marker, rest = text.partition("#line 1\n")
+        return rest if marker and preamble.startswith("// Op") else text
+
     def text_of(self, line: SourceLine) -> str:
-        """Empty unless the module embeds its source."""
         if line.file not in self._source_lines:
-            text = self._source_text.get(line.file, "")
-            # glslang puts lines of its own before the source, and ends them with this.
-            preamble, marker, rest = text.partition("#line 1\n")
-            self._source_lines[line.file] = (rest if marker and preamble.startswith("// Op") else text).split("\n")
+            self._source_lines[line.file] = self.source_of(line.file).split("\n")
         lines = self._source_lines[line.file]
         return lines[line.number - 1].strip() if 0 < line.number <= len(lines) else ""
 
@@ -178,6 +182,11 @@ class Locations:
             self._set_line(None, is_core=True)
         elif opcode == Op.STRING:
             self.strings[operands[0]] = _text(operands[1:])
+        elif opcode == Op.SOURCE and len(operands) > 3:
+            self._last_file = self.strings.get(operands[2], "")
+            self._source_text[self._last_file] = _text(operands[3:])
+        elif opcode == Op.SOURCE_CONTINUED and self._last_file in self._source_text:
+            self._source_text[self._last_file] += _text(operands)
         elif opcode == Op.EXT_INST_IMPORT:
             name = _text(operands[1:])
             if name == OPENCL_SET or name.startswith(SHADER_SET_PREFIX):
@@ -216,13 +225,13 @@ class Locations:
     def _meet_metadata(self, opcode: int, result: int, operands: list[int]) -> None:
         if opcode == Debug.FUNCTION:
             name, line = self.strings.get(operands[Operand.NAME], ""), self.number(operands[Operand.LINE])
-            self._lexicals[result] = Lexical(None, name, line, (name, line))
+            self._lexicals[result] = Lexical(None, name, line, (name, line), self._file(operands[Operand.SOURCE]))
             if self._uses_literals:
                 self._declared_lines[operands[Operand.OPENCL_FUNCTION]] = line
         elif opcode == Debug.LEXICAL_BLOCK and (parent := self._lexicals.get(operands[3])):
             line = self.number(operands[1])
             signature = (*parent.function.signature, len(parent.chain), line, self.number(operands[2]))
-            self._lexicals[result] = Lexical(parent, parent.function_name, line, signature)
+            self._lexicals[result] = Lexical(parent, parent.function_name, line, signature, self._file(operands[0]))
         elif opcode == Debug.LEXICAL_BLOCK_DISCRIMINATOR and operands[2] in self._lexicals:
             self._lexicals[result] = self._lexicals[operands[2]]
         elif opcode == Debug.FUNCTION_DEFINITION and operands[0] in self._lexicals:
@@ -310,7 +319,8 @@ class Locations:
         return constant.number if constant else 0
 
     def _file(self, source: int) -> str:
-        return self.strings.get(self.metadata[source][1][0], "")
+        opcode, operands = self.metadata.get(source, (0, []))
+        return self.strings.get(operands[0], "") if opcode == Debug.SOURCE else ""
 
 
 def _text(words: list[int]) -> str:

@@ -29,9 +29,16 @@ def run(
 ) -> Device:
     """`watch` may return a watcher for each invocation. `Device` explains the other two."""
     device = Device(code.program, inputs, is_reference, excused)
-    device.probes = code.probes
     # Without meetings, each invocation runs undisturbed from barrier to barrier, in any module. A race then ends alike.
     device.spoils_races = is_reference and code.has_meetings
+    for _ in proceed(code, device, watch):
+        pass
+    return device
+
+
+def proceed(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocation]:
+    """A run that can rest: wherever a watcher does, and after each turn. It yields the invocation whose turn it is."""
+    device.probes = code.probes
     invocation: Invocation | None = None
 
     def place() -> str:
@@ -42,13 +49,12 @@ def run(
         )
 
     with refusing_nonsense(place):
-        for invocation in turns(code, device, watch):
-            _advance(invocation)
+        for invocation in _turns(code, device, watch):
+            yield from _advance(invocation)
     device.is_finished = True
-    return device
 
 
-def turns(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocation]:
+def _turns(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocation]:
     """The invocation to run next. The caller takes it to its end, or to the next segment that waits."""
     stage, start = Stage(code.program, device.inputs), code.start_of(code.program.entry.function)
     for z, y, x in product(*map(range, reversed(stage.groups))):
@@ -133,14 +139,16 @@ def _pass_barrier(invocations: list[Invocation]) -> None:
         first.note(Deed(CHANGED_CONVERGENCE, "has invocations of one workgroup wait at different barriers"), barrier)
 
 
-def _advance(invocation: Invocation) -> None:
+def _advance(invocation: Invocation) -> Iterator[Invocation]:
     device, registers, watcher = invocation.device, invocation.registers, invocation.watcher
     segment, reached = invocation.segment, device.reached
     number = invocation.number
     steps, limit = device.steps, device.inputs.step_limit
     while segment:
         if watcher:
-            watcher.run(segment, registers)
+            device.steps = steps
+            for _ in watcher.run(segment, registers):
+                yield invocation
         else:
             for step in segment.steps:
                 step(registers)
@@ -154,6 +162,7 @@ def _advance(invocation: Invocation) -> None:
         if segment and segment.waits:
             break
     device.steps = steps
+    yield invocation
 
 
 def _out_of_steps(invocation: Invocation, segment: Segment) -> StepLimitError:

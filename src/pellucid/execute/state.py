@@ -1,6 +1,6 @@
 """What changes while a shader runs."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple, Protocol
 
@@ -96,6 +96,8 @@ class Device:
         # Under `Liberty.NOTING`: a hash of the operands at each run of an instruction, which may be precise.
         self.arithmetic: dict[tuple[Instruction, bool], set[int]] = {}
         self.is_finished = False
+        # For a debugger that stops at them: each wrong deed, repeats included. It takes out those that it has seen.
+        self.alarms: list[tuple[Deed, Witness]] | None = None
         self.endless_branches: list[Instruction] = []  # Those of the loop in which it ran out of steps.
         # For steering, if the code has probes: the two sides at each outcome of a comparison, and what each load read.
         self.probes = False
@@ -159,8 +161,8 @@ class Segment:
 
 
 class Watcher(Protocol):
-    def run(self, segment: Segment, registers: Registers) -> None:
-        """Takes the segment's steps in the interpreter's place."""
+    def run(self, segment: Segment, registers: Registers) -> Iterator[object]:
+        """Takes the segment's steps in the interpreter's place, and yields wherever the run may rest."""
 
 
 class Invocation:
@@ -185,6 +187,8 @@ class Invocation:
         return self.device.program.order.progress([*[call for call, _ in self.calls], instruction], self.turns)
 
     def note(self, deed: Deed, instruction: Instruction, detail: str = "") -> None:
+        if self.device.alarms is not None and deed.is_wrong and not self.is_excused:
+            self.device.alarms.append((deed, Witness(instruction, self.number, detail)))
         if deed not in self.device.deeds and not self.is_excused:
             self.device.deeds[deed] = Witness(instruction, self.number, detail)
 
@@ -221,7 +225,7 @@ class Invocation:
         if rival is None or rival.number in device.excused:
             return False
         deed = Deed(DATA_RACE, f"has a data race on {shadow.name}")
-        if deed not in device.deeds:
+        if deed not in device.deeds or device.alarms is not None:
             scope = SCOPE_NAMES[self.agent.distance(rival)]
             self.note(deed, instruction, f", between invocations {rival.number} and {self.number} of a {scope}")
         return device.spoils_races
