@@ -93,4 +93,4 @@ def test_name_that_is_not_utf_8_can_be_printed(capfd: pytest.CaptureFixture[str]
 def test_array_with_a_damaged_header(tmp_path: Path) -> None:
     (tmp_path / "cut.npy").write_bytes(b"\x93NUMPY\x01\x00\x08\x00{'a':(  ")
     with pytest.raises(PellucidError, match=r"is not a \.npy file"):
-        read_buffer(str(tmp_path / "cut.npy"))
+        read_buffer(str(tmp_path / "cut.npy"), "buffer 0:0", [])

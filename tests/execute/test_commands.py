@@ -127,7 +127,7 @@ def test_seeds_are_repeatable_and_differ(call: Call) -> None:
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--buffer 3:1=in.spv", "no such resource at `3:1`\n  It has: 0:0, 0:1."),
+        ("--buffer 3:1=in.spv", "no such resource at `3:1`\n  It has: Input (0:0), Output (0:1)."),
         ("--buffer 0:0=missing", "cannot read missing"),
         ("--buffer 0:0=text.npy", "text.npy is not a .npy file"),
         ("--spec 1=2", "no specialization constant 1"),

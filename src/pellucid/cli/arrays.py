@@ -1,4 +1,4 @@
-"""Buffers, images and stage outputs as files: raw bytes, or NumPy's `.npy` and `.npz`."""
+"""Buffers, images and stage outputs as files: raw bytes, pictures, or NumPy's `.npy` and `.npz`."""
 
 import io
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.cli.files import read_input, write_output
+from pellucid.cli.files import read_input
 from pellucid.errors import UsageError
 from pellucid.execute.buffers import Buffer, Layout, byte_size
 from pellucid.execute.textures import CUBE_FACES, Image, ImageShape
@@ -61,9 +61,42 @@ def _converted(array: Any, wanted: np.dtype[Any], mismatch: str) -> Array:
     return np.asarray(converted)
 
 
+def read_numbers(path: str) -> Any:
+    return _load(path, read_input(path)).tolist()
+
+
 def read_image(path: str, shape: ImageShape) -> Image:
+    """A picture holds the layers of an image one above the other: six if it is a cube, and else one."""
+    data = read_input(path)
+    if data.startswith(_NUMPY_MARKS) or path.lower().endswith(_NUMPY_SUFFIXES):
+        return _image_of(_load(path, data), path, shape)
+    from pellucid.cli.pictures import decode_picture
+
+    pixels = decode_picture(path, data)
+    height, width, _ = pixels.shape
+    layers = CUBE_FACES if shape.dim == Dim.CUBE else 1
+    if layers > 1 and height != layers * width:
+        advice = "It needs the six faces one above the other: +X, -X, +Y, -Y, +Z, -Z."
+        raise UsageError(f"{path} has {width} by {height} pixels, which does not fit a cube", advice=advice)
+    sides = [[height * width], [height // layers, width], [1, height, width]][shape.axes - 1]
+    pixels = pixels.reshape(*[layers] * shape.has_layers, *sides, 4)
+    return _image_of(pixels / np.iinfo(pixels.dtype).max if shape.scalar.is_float else pixels, path, shape)
+
+
+def written_image(value: Any, subject: str, shape: ImageShape) -> Image:
+    """From nested lists, or from one colour."""
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise UsageError(f"{subject} has rows of different lengths") from None
+    if array.ndim <= 1 and (array.ndim == 0 or shape.axes > 1):
+        layers = [CUBE_FACES if shape.dim == Dim.CUBE else 1] * shape.has_layers
+        array = np.tile(array, (*layers, *[1] * shape.axes, 1))
+    return _image_of(array, subject, shape)
+
+
+def _image_of(array: Any, path: str, shape: ImageShape) -> Image:
     """The axes are the layers if the image has them, then depth, height and width as it has them, then components."""
-    array = _load(path, read_input(path))
     rank = shape.axes + shape.has_layers
     if array.ndim == rank:
         array = array[..., np.newaxis]
@@ -107,13 +140,21 @@ def scalar_array(rows: list[list[int]], scalar: Type) -> Array:
     return np.array(likely(rows), f"<u{byte_size(scalar)}").view(_data_type(scalar))
 
 
-def write_array(path: str, array: Array) -> None:
+def is_picture(path: str) -> bool:
+    return path.lower().endswith(".png")
+
+
+def encoded(path: str, array: Array) -> bytes:
+    """In the format that the path ends in."""
+    if is_picture(path):
+        from pellucid.cli.pictures import encode_png
+
+        return encode_png(array)
     if path.lower().endswith(_NUMPY_SUFFIXES):
         file = io.BytesIO()
         (np.save if path.lower().endswith(".npy") else np.savez)(file, array)
-        write_output(path, file.getvalue())
-    else:
-        write_output(path, array.tobytes())
+        return file.getvalue()
+    return array.tobytes()
 
 
 def _load(path: str, data: bytes) -> Array:

@@ -6,8 +6,8 @@ from random import Random
 from pellucid.execute.program import SCALAR_SPECIALIZATIONS
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction, Type
-from pellucid.semantics.floats import bits_to_float
-from pellucid.semantics.values import to_signed
+from pellucid.semantics.floats import bits_to_float, float_to_bits
+from pellucid.semantics.values import mask_of, to_signed
 from pellucid.spirv.enums import Decoration
 
 
@@ -20,6 +20,10 @@ def number_of(bits: int, scalar: Type) -> float:
     if scalar.is_float:
         return bits_to_float(bits, scalar.width)
     return to_signed(bits, scalar.width) if scalar.signed else bits
+
+
+def bits_of(number: float, scalar: Type) -> int:
+    return float_to_bits(number, scalar.width) if scalar.is_float else int(number) & mask_of(scalar.width)
 
 
 def varied_constants(module: Module, fixed: Collection[int], seed: int, generator: Random) -> dict[int, float]:

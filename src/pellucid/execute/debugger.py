@@ -97,13 +97,20 @@ class Session:
     """Follows one invocation. A variable that has both memory and values takes each assignment to either.
 
     On the original, `stops` is the truth. On any other module it is what one debugger shows, and `file_order_stops`
-    what the other does. `for_person` leaves the other out, and goes on for any number of steps.
+    what the other does.
     """
 
     def __init__(
-        self, debugger: Debugger, invocation: Invocation, *, is_original: bool = False, for_person: bool = False
+        self,
+        debugger: Debugger,
+        invocation: Invocation,
+        *,
+        is_original: bool = False,
+        reads_file_order: bool = True,
+        most_steps: int = MOST_FOLLOWED_STEPS,
     ) -> None:
-        self._for_person = for_person
+        self._reads_file_order = reads_file_order
+        self._most_steps = most_steps
         self.stops: list[Stop] = []
         self.file_order_stops: list[Stop] = []
         self.is_cut_short = False
@@ -126,7 +133,7 @@ class Session:
         """Yields each stop on arrival, and None after a step that raised an alarm."""
         self._steps += len(segment.instructions)
         alarms = self._invocation.device.alarms
-        if self._steps > MOST_FOLLOWED_STEPS and not self._for_person:
+        if self._steps > self._most_steps:
             self.is_cut_short = True
             for each in segment.steps:
                 each(registers)
@@ -190,7 +197,7 @@ class Session:
         if point.line and not (self.stops and self.stops[-1].place == (point.line, stack)):
             self.stops.append(stop := self._stop(point))
         line, stops = point.line or point.leaked_line, self.file_order_stops
-        if line and not self._for_person and not (stops and stops[-1].place == (line, stack)):
+        if line and self._reads_file_order and not (stops and stops[-1].place == (line, stack)):
             values = {}
             if not self._is_original:
                 values = self._globals.values | self._debugger.file_order.shown(point, self._registers)

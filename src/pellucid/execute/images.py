@@ -168,7 +168,7 @@ class Access:
         coordinate, axes = self.numbers(registers, self.coordinate), self.shape.axes
         position = [at + shift for at, shift in zip(coordinate[:axes], self.offset(registers))]
         if self.shape.dim == Dim.SUBPASS_DATA:
-            position = [at + own for at, own in zip(position, pixel_of(registers[0].index))]
+            position = [at + own for at, own in zip(position, registers[0].pixel)]
         level, sample = self.option(registers, ImageOperands.LOD), self.option(registers, ImageOperands.SAMPLE)
         index = image.index_of(position, coordinate[axes] if self.shape.has_layers else 0, level, sample)
         return level, index if is_defined(self.used(registers)) else None
@@ -178,11 +178,6 @@ class Access:
         value = lanes[: self.result_type.count] if self.result_type.is_vector else lanes[0]
         # One texel in four is not resident, as its contents decide.
         return [texel[0] if texel[0] < 0 else int(texel[0] % 4 == 3), value] if self.is_sparse else value
-
-
-def pixel_of(index: int) -> tuple[int, int]:
-    """Sixteen fragments cover four pixels by four, a quad at a time."""
-    return (index >> 1 & 2) | (index & 1), (index >> 2 & 2) | (index >> 1 & 1)
 
 
 def _numbers(value: Any, value_type: Type) -> list[Any]:

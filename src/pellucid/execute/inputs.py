@@ -1,19 +1,22 @@
 """What a shader is run on. Whatever the caller does not give is made from the seed when it is first needed."""
 
 import struct
+import sys
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field, replace
 from random import Random
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from pellucid.execute.buffers import byte_size, member_place, scalar_places, stride_of
 from pellucid.execute.program import ADDRESSED, BUFFER_SHIFT, DEFAULT_SUBGROUP_SIZE, Binding, Program
-from pellucid.execute.textures import SEEDED_SIDE, Image, Sampler, seeded_image
+from pellucid.execute.textures import SEEDED_SIDE, Image, ImageShape, Sampler, seeded_image, sized_image
 from pellucid.ir.nodes import Type
 from pellucid.semantics.floats import float_to_bits
 from pellucid.spirv.opcodes import Op
 
 DEFAULT_STEP_LIMIT: Final = 10_000_000
+NO_LIMIT: Final = sys.maxsize
 SEEDED_BYTES: Final = 16384  # Of a buffer that ends in a runtime array.
 _FIRST_ADDRESSED: Final = 0x100  # Above the addresses that seeded integers make.
 _ADDRESSED_BUFFERS: Final = 16
@@ -25,6 +28,25 @@ _CHANGES_NAMED: Final = 3
 _EDGES: Final = [0, 1, 2, 31, 32, 255, 256, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
 
 
+Site = tuple[str, int, int]  # Of a scalar from another stage: its name, vertex and component.
+Progress = Callable[[int, int, int], None]  # Gets how many invocations have ended, their total, and the steps so far.
+
+
+class Patch(NamedTuple):
+    """The members of a buffer that were given. The rest of it is seeded."""
+
+    scalars: dict[int, bytes]  # By offset.
+    size: int | None = None  # If the whole of its runtime array was given.
+
+    def over(self, content: bytes) -> bytes:
+        ends = [offset + len(scalar) for offset, scalar in self.scalars.items()]
+        size = max([len(content), *ends]) if self.size is None else max([self.size, *ends])
+        data = bytearray(content[:size].ljust(size, b"\0"))
+        for offset, scalar in self.scalars.items():
+            data[offset : offset + len(scalar)] = scalar
+        return bytes(data)
+
+
 @dataclass
 class Inputs:
     """Give the same object to two modules, and they see the same contents, even if their types differ."""
@@ -33,7 +55,12 @@ class Inputs:
     buffers: dict[Binding, bytes] = field(default_factory=dict)
     images: dict[Binding, Image] = field(default_factory=dict)
     samplers: dict[Binding, Sampler] = field(default_factory=dict)
+    patches: dict[Binding, Patch] = field(default_factory=dict)
+    stage_values: dict[Site, list[float]] = field(default_factory=dict)  # Invocations take them in turn.
     image_side: int = SEEDED_SIDE
+    image_extent: tuple[int, ...] = ()  # Of storage images and input attachments, if not the same as of the others.
+    size: tuple[int, int] | None = None  # Of the picture to cover with pixels, rays or workgroups.
+    leader: int = 0  # The workgroup or tile of this invocation runs first.
     groups: tuple[int, int, int] = (1, 1, 1)
     origin: tuple[int, int, int] = (0, 0, 0)  # The first workgroup, or the first tile of pixels or rays.
     subgroup_size: int = DEFAULT_SUBGROUP_SIZE
@@ -43,7 +70,9 @@ class Inputs:
     is_boundless: bool = False  # Whether buffers and images go on past their ends.
     survives_overruns: bool = True  # Whether an invocation still counts after it went past the end of a buffer.
     takes_unlikely_branches: bool = False  # On an undefined value.
-    step_limit: int = DEFAULT_STEP_LIMIT
+    step_limit: int = DEFAULT_STEP_LIMIT  # Of the whole run.
+    invocation_limit: int = NO_LIMIT  # Of the steps of each invocation.
+    progress: Progress | None = None
     pointees: dict[int, tuple[Program, Type]] = field(default_factory=dict)  # Of the addresses that were made up.
     specialization: dict[int, float] = field(default_factory=dict)
     ports: dict[tuple[str, int, int], list[int]] = field(default_factory=dict)  # Values to draw from, by site.
@@ -77,12 +106,17 @@ class Inputs:
         if binding not in self.buffers:
             if binding.set == ADDRESSED:
                 program, block = self.pointees.get(binding.binding, (program, None))
-            self.buffers[binding] = self._seeded_buffer(program, binding, block)
+            content = self._seeded_buffer(program, binding, block)
+            self.buffers[binding] = self.patches[binding].over(content) if binding in self.patches else content
         return self.buffers[binding]
 
     def image(self, binding: Binding, image_type: Type) -> Image:
         if binding not in self.images:
-            self.images[binding] = seeded_image(self.random(*binding), image_type, self.image_side)
+            shape, generator = ImageShape.of(image_type), self.random(*binding)
+            if self.image_extent and shape.is_storage:
+                self.images[binding] = sized_image(generator, image_type, self.image_extent)
+            else:
+                self.images[binding] = seeded_image(generator, image_type, self.image_side)
         return self.images[binding]
 
     def sampler(self, binding: Binding) -> Sampler:
@@ -104,6 +138,11 @@ class Inputs:
         if scalar.is_float:
             return float_to_bits(generator.uniform(-1.0, 2.0), scalar.width)
         return generator.randrange(2 if scalar.is_bool else 4 if self.seed % 3 == 1 else 8)
+
+    def new_addressed(self, program: Program, pointee: Type) -> Binding:
+        number = _FIRST_ADDRESSED + len(self.pointees)
+        self.pointees[number] = program, pointee
+        return Binding(ADDRESSED, number)
 
     def _seeded_buffer(self, program: Program, binding: Binding, block: Type | None) -> bytes:
         generator = self.random(*binding)
@@ -143,6 +182,4 @@ class Inputs:
         own = [number for number, (_, held) in self.pointees.items() if held is pointee]
         if len(own) >= _ADDRESSED_BUFFERS:
             return 0 if holder.set == ADDRESSED else own[0] << BUFFER_SHIFT
-        number = _FIRST_ADDRESSED + len(self.pointees)
-        self.pointees[number] = program, pointee
-        return number << BUFFER_SHIFT
+        return self.new_addressed(program, pointee).binding << BUFFER_SHIFT

@@ -1,7 +1,6 @@
 """Runs a dispatch or a draw: makes the invocations and takes turns among them."""
 
 from collections.abc import Callable, Collection, Iterator
-from itertools import product
 
 from pellucid.errors import UnsupportedError
 from pellucid.execute.control import Code
@@ -48,24 +47,34 @@ def proceed(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocat
             else ""
         )
 
-    with refusing_nonsense(place):
-        for invocation in _turns(code, device, watch):
-            yield from _advance(invocation)
+    try:
+        with refusing_nonsense(place):
+            for invocation in _turns(code, device, watch):
+                yield from _advance(invocation)
+    finally:
+        if device.inputs.progress:
+            device.inputs.progress(0, 0, 0)  # Nothing is left to run.
     device.is_finished = True
 
 
 def _turns(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocation]:
     """The invocation to run next. The caller takes it to its end, or to the next segment that waits."""
     stage, start = Stage(code.program, device.inputs), code.start_of(code.program.entry.function)
-    for z, y, x in product(*map(range, reversed(stage.groups))):
+    progress, ended = device.inputs.progress, 0
+    for group in stage.groups_in_order():
         team = device.start_team()
-        invocations = [Invocation(device, index, start, team) for index in range(stage.size)]
-        stage.start(invocations, (x, y, z))
-        for invocation in invocations:
+        invocations = [Invocation(device, *each, start, team) for each in enumerate(stage.numbers_in(group))]
+        stage.start(invocations, group)
+        members = [each for each in invocations if each.number < stage.total]
+        for invocation in members:
             invocation.watcher = watch(invocation) if watch else None
-        device.invocations += stage.size
-        yield from _take_turns(code, invocations, device.inputs.subgroup_size)
-        stage.finish(invocations)
+        device.invocations += len(members)
+        for invocation in _take_turns(code, invocations, device.inputs.subgroup_size):
+            yield invocation
+            if progress:
+                ended += invocation.segment is None and invocation.number < stage.total
+                progress(ended, stage.total, device.steps)
+        stage.finish(members)
 
 
 def _take_turns(code: Code, invocations: list[Invocation], subgroup_size: int) -> Iterator[Invocation]:
@@ -143,7 +152,8 @@ def _advance(invocation: Invocation) -> Iterator[Invocation]:
     device, registers, watcher = invocation.device, invocation.registers, invocation.watcher
     segment, reached = invocation.segment, device.reached
     number = invocation.number
-    steps, limit = device.steps, device.inputs.step_limit
+    steps = before = device.steps
+    limit = min(device.inputs.step_limit, steps + device.inputs.invocation_limit - invocation.steps)
     while segment:
         if watcher:
             device.steps = steps
@@ -162,6 +172,7 @@ def _advance(invocation: Invocation) -> Iterator[Invocation]:
         if segment and segment.waits:
             break
     device.steps = steps
+    invocation.steps += steps - before
     yield invocation
 
 
@@ -171,10 +182,13 @@ def _out_of_steps(invocation: Invocation, segment: Segment) -> StepLimitError:
     blocks = [first.parent for first in device.reached if first.parent.loop in loops]
     device.endless_branches = [block.terminator for block in blocks if len(block.successors) > 1]
     located = [instruction for instruction, _ in segment.instructions if program.locations.line_of(instruction)]
+    subject, limit = "the shader", device.inputs.step_limit
+    if device.steps <= limit:
+        subject, limit = f"invocation {invocation.number}", device.inputs.invocation_limit
     error = StepLimitError(
-        f"the shader did not finish in {device.inputs.step_limit:,} steps",
+        f"{subject} did not finish in {limit:,} steps",
         f"stopped {program.place_of(located[0] if located else segment.first)}",
-        "If the loop does end, raise --max-steps. If seeded inputs make it endless, give real ones with --buffer.",
+        "If the loop does end, raise --max-steps. If seeded inputs make it endless, give real ones with --set.",
     )
     error.device = device
     return error

@@ -175,6 +175,8 @@ class Mutation:
     def _change_buffer(self, binding: Binding, places: dict[int, Type]) -> None:
         data, is_even = bytearray(self._inputs.buffers[binding]), self._random.random() < 0.3
         places = {at: kind for at, kind in places.items() if not kind.is_pointer and at + byte_size(kind) <= len(data)}
+        if binding in self._inputs.patches:
+            places = {at: kind for at, kind in places.items() if at not in self._inputs.patches[binding].scalars}
         common: dict[Type, int] = {}
         for offset, scalar in places.items():
             bits = self._bits(self._read(binding, offset, scalar), scalar)

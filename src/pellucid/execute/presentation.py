@@ -1,43 +1,24 @@
-"""Values and call stacks as text."""
+"""Variables and call stacks as text."""
 
 from typing import Final
 
-from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug
+from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug, Operand
 from pellucid.execute.debugger import Stop
 from pellucid.execute.locations import Locations, Variable
 from pellucid.execute.shown import Path, Shown
+from pellucid.execute.values import ARRAY, MATRIX, STRUCT, TYPES, VECTOR, Composite, Opaque, Scalar, Value, text_of
+from pellucid.execute.values import scalar_text as scalar_text
 from pellucid.ir.nodes import Type
-from pellucid.semantics.floats import bits_to_float, float_to_bits
-from pellucid.semantics.values import to_signed
 
-_BASIC, _POINTER, _QUALIFIER, _ARRAY, _VECTOR, _TYPEDEF = range(DEBUG_BASE + 2, DEBUG_BASE + 8)
-_MEMBER, _MATRIX = DEBUG_BASE + 11, DEBUG_BASE + 108
+DebugType = tuple[int, list[int]]  # An opcode and its operands.
+
+_POINTER, _TEMPLATE = DEBUG_BASE + 3, DEBUG_BASE + 14
 _BOOLEAN, _FLOAT, _SIGNED = 2, 3, 4  # Encodings of a basic type.
-_MOST_ELEMENTS: Final = 16
+_KINDS: Final = {Debug.TYPE_VECTOR: VECTOR, Debug.TYPE_MATRIX: MATRIX, Debug.TYPE_ARRAY: ARRAY}
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def scalar_text(bits: int, scalar: Type) -> str:
-    if scalar.is_pointer and bits >= 0:
-        return hex(bits)
-    return _number(
-        bits, _BOOLEAN if scalar.is_bool else _FLOAT if scalar.is_float else _SIGNED * scalar.signed, scalar.width
-    )
-
-
-def _number(bits: int, encoding: int, width: int) -> str:
-    if bits < 0:
-        return "undefined"
-    if encoding == _BOOLEAN:
-        return "true" if bits else "false"
-    if encoding == _FLOAT and width in (16, 32, 64) and not bits >> width:
-        number = bits_to_float(bits, width)
-        candidates = (float(f"{number:.{digits}g}") for digits in range(1, 18))
-        return repr(next((each for each in candidates if float_to_bits(each, width) == bits), number))
-    return str(to_signed(bits, width) if encoding == _SIGNED and width else bits)
 
 
 def stack_text(stop: Stop) -> str:
@@ -61,44 +42,63 @@ class Presenter:
         self._locations = locations
 
     def name(self, variable: Variable, path: Path) -> str:
-        return variable.identity.name + self._descend(variable.type, path)[1]
+        return variable.identity.name + self._descend(self._resolve(variable.type), path)[1]
 
     def text(self, variable: Variable, shown: Shown, path: Path = ()) -> str:
-        """`shown` is the part of the variable at `path`."""
-        if shown is None:
-            return "unavailable"
-        opcode, operands = self._descend(variable.type, path)[0]
-        if type(shown) is int:
-            if opcode != _BASIC:
-                return _number(shown, 0, 0)
-            size = self._locations.constant(operands[1])
-            return _number(shown, self._locations.number(operands[2]), size)
-        parts = [self.text(variable, member, (*path, index)) for index, member in enumerate(shown[:_MOST_ELEMENTS])]
-        if opcode == Debug.TYPE_COMPOSITE:
-            parts = [f"{name}: {part}" for (name, _), part in zip(self._members(operands), parts)]
-        inside = ", ".join(parts + ["..."] * (len(shown) > _MOST_ELEMENTS))
-        return f"{{{inside}}}" if opcode == Debug.TYPE_COMPOSITE else f"[{inside}]"
+        return text_of(self.value(variable, shown, path))
 
-    def _resolve(self, type_id: int) -> tuple[int, list[int]]:
+    def value(self, variable: Variable, shown: Shown, path: Path = ()) -> Value:
+        """`shown` is the part of the variable at `path`."""
+        return self._value(self._descend(self._resolve(variable.type), path)[0], shown)
+
+    def _value(self, debug_type: DebugType, shown: Shown) -> Value:
+        opcode, operands = debug_type
+        if shown is None:
+            return Opaque()
+        if type(shown) is int:
+            return Scalar(self._scalar_type(debug_type), shown)
+
+        def member(index: int) -> Value:
+            return self._value(self._descend(debug_type, (index,))[0], shown[index] if index < len(shown) else None)
+
+        if opcode == Debug.TYPE_COMPOSITE:
+            names = [name for name, _ in self._members(operands)]
+            return Composite(STRUCT, len(names), member, names, self._locations.strings.get(operands[0], ""))
+        # A value that comes in pieces ends with the last that is available.
+        length = 0
+        if opcode in (Debug.TYPE_ARRAY, Debug.TYPE_VECTOR) and len(operands) == 2:
+            length = (self._locations.constant if opcode == Debug.TYPE_ARRAY else self._locations.number)(operands[1])
+        return Composite(_KINDS.get(opcode, ARRAY), max(length, len(shown)), member)
+
+    def _scalar_type(self, debug_type: DebugType) -> Type:
+        opcode, operands = debug_type
+        if opcode != Debug.TYPE_BASIC:
+            return TYPES.integer_type(32, False)
+        width, encoding = self._locations.constant(operands[1]) or 32, self._locations.number(operands[2])
+        if encoding == _BOOLEAN:
+            return TYPES.bool_type()
+        return TYPES.float_type(width) if encoding == _FLOAT else TYPES.integer_type(width, encoding == _SIGNED)
+
+    def _resolve(self, type_id: int) -> DebugType:
         opcode, operands = self._locations.metadata.get(type_id, (0, []))
-        if opcode in (_POINTER, _QUALIFIER, _TYPEDEF):
-            return self._resolve(operands[opcode == _TYPEDEF])
+        if opcode in (_POINTER, _TEMPLATE, Debug.TYPE_QUALIFIER, Debug.TYPEDEF):
+            return self._resolve(operands[opcode == Debug.TYPEDEF])
         return opcode, operands
 
     def _members(self, composite: list[int]) -> list[tuple[str, int]]:
-        nodes = [self._locations.metadata.get(each, (0, [])) for each in composite[9:]]
+        nodes = [self._locations.metadata.get(each, (0, [])) for each in composite[Operand.FIRST_MEMBER :]]
         strings = self._locations.strings
-        return [(strings.get(operands[0], ""), operands[1]) for opcode, operands in nodes if opcode == _MEMBER]
+        return [(strings.get(own[0], ""), own[1]) for opcode, own in nodes if opcode == Debug.TYPE_MEMBER]
 
-    def _descend(self, type_id: int, path: Path) -> tuple[tuple[int, list[int]], str]:
+    def _descend(self, debug_type: DebugType, path: Path) -> tuple[DebugType, str]:
         """The type at the end of a path, and the path as the source would write it."""
-        (opcode, operands), suffix = self._resolve(type_id), ""
+        (opcode, operands), suffix = debug_type, ""
         for index in path:
             members = self._members(operands) if opcode == Debug.TYPE_COMPOSITE else []
             suffix += f".{members[index][0]}" if index < len(members) else f"[{index}]"
-            if opcode == _ARRAY and len(operands) > 2:
+            if opcode == Debug.TYPE_ARRAY and len(operands) > 2:
                 operands = operands[:-1]  # One type holds all the dimensions.
-            elif opcode in (_ARRAY, _VECTOR, _MATRIX):
+            elif opcode in _KINDS:
                 opcode, operands = self._resolve(operands[0])
             else:
                 opcode, operands = self._resolve(members[index][1] if index < len(members) else 0)

@@ -166,10 +166,12 @@ class Watcher(Protocol):
 
 
 class Invocation:
-    def __init__(self, device: Device, index: int, start: Segment, team: Team) -> None:
+    def __init__(self, device: Device, index: int, number: int, start: Segment, team: Team) -> None:
         self.device = device
         self.index = index  # In its workgroup, or among the vertices or fragments.
-        self.number = device.invocations + index  # In the whole run.
+        self.number = number  # In the whole run.
+        self.pixel = (0, 0)
+        self.steps = 0
         self.agent = Agent(self.number, index // device.inputs.subgroup_size, team)
         self.registers = device.program.registers.copy()
         self.registers[0] = self

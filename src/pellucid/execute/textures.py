@@ -7,6 +7,7 @@ from itertools import product
 from random import Random
 from typing import Final, NamedTuple
 
+from pellucid.errors import UnsupportedError
 from pellucid.execute.buffers import Write
 from pellucid.execute.races import Shadow
 from pellucid.ir.nodes import Type
@@ -18,6 +19,7 @@ Texel = list[int]  # The bits of four components.
 
 CUBE_FACES: Final = 6
 SEEDED_SIDE: Final = 8
+MOST_TEXELS: Final = 1 << 24
 _SEEDED_LAYERS: Final = 2
 _SEEDED_SAMPLES: Final = 4
 _OUTSIDE: Final = 1 << 31  # The first index of a texel outside a boundless image.
@@ -152,6 +154,19 @@ def seeded_image(generator: Random, image_type: Type, side: int) -> Image:
         count = math.prod(image.size_at(level)) * layers * image.samples
         image.levels.append([[component() for _ in range(4)] for _ in range(count)])
     return image
+
+
+def sized_image(generator: Random, image_type: Type, extent: tuple[int, ...]) -> Image:
+    """One level that covers a dispatch. Its texels are drawn from those of a small image, which is much quicker."""
+    small, (width, height, depth) = seeded_image(generator, image_type, SEEDED_SIDE), extent
+    shape = small.shape
+    size = [[width * height * depth], [width, height], [width, height, depth]][shape.axes - 1]
+    size = [max(size)] * 2 if shape.dim == Dim.CUBE else size
+    layers = max(small.layers, depth) if shape.is_arrayed and shape.dim != Dim.CUBE else small.layers
+    count = math.prod(size) * layers * small.samples
+    if count > MOST_TEXELS:
+        raise UnsupportedError(f"an image of {count:,} texels is too big; {MOST_TEXELS:,} is the most")
+    return Image(shape, size, layers, small.samples, [generator.choices(small.levels[0], k=count)])
 
 
 def cube_face(direction: list[float]) -> int:

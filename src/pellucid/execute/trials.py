@@ -7,6 +7,7 @@ from typing import Final
 
 from pellucid.execute.agreement import Rounding
 from pellucid.execute.conduct import event_pairs, loosened_arithmetic, new_deeds, new_descriptors, weaker_accesses
+from pellucid.execute.inputs import NO_LIMIT
 from pellucid.execute.intents import Intent
 from pellucid.execute.liberties import Ordeal, ordeals
 from pellucid.execute.machine import StepLimitError, run
@@ -32,7 +33,9 @@ class Trial:
 
     def __post_init__(self) -> None:
         self._truth = truth = self.reference.device
-        self._inputs = replace(truth.inputs, step_limit=truth.steps * _SLOWDOWN + _SPARE_STEPS)
+        self._inputs = replace(
+            truth.inputs, step_limit=truth.steps * _SLOWDOWN + _SPARE_STEPS, invocation_limit=NO_LIMIT
+        )
 
     def hold(self, with_ordeals: bool) -> None:
         truth, inputs = self._truth, self._inputs
