@@ -18,24 +18,33 @@ ctypes.CDLL(sys.argv[1])
 import vulkan as vk  # noqa: E402
 
 COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
+ANY_USE = (
+    vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT
+)
+ANY_USE |= vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 HOST_MEMORY = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 
 
 class Device:
-    """The driver's one device, with every core feature that it has."""
+    """The driver's one device, with every core feature that it has, and mesh shaders."""
 
     def __init__(self) -> None:
         application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 3, 0))
         instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
         physical = vk.vkEnumeratePhysicalDevices(instance)[0]
-        features_13 = vk.VkPhysicalDeviceVulkan13Features()
+        meshes = vk.VkPhysicalDeviceMeshShaderFeaturesEXT()
+        features_13 = vk.VkPhysicalDeviceVulkan13Features(pNext=meshes)
         features_12 = vk.VkPhysicalDeviceVulkan12Features(pNext=features_13)
         features_11 = vk.VkPhysicalDeviceVulkan11Features(pNext=features_12)
         features = vk.VkPhysicalDeviceFeatures2(pNext=features_11)
         vk.lib.vkGetPhysicalDeviceFeatures2(physical, vk.ffi.addressof(features))
         queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=0, pQueuePriorities=[1.0])
         self.handle = vk.vkCreateDevice(
-            physical, vk.VkDeviceCreateInfo(pNext=features, pQueueCreateInfos=[queue]), None
+            physical,
+            vk.VkDeviceCreateInfo(
+                pNext=features, pQueueCreateInfos=[queue], ppEnabledExtensionNames=["VK_EXT_mesh_shader"]
+            ),
+            None,
         )
         self.queue = vk.vkGetDeviceQueue(self.handle, 0, 0)
         memory = vk.vkGetPhysicalDeviceMemoryProperties(physical)
@@ -43,7 +52,7 @@ class Device:
         self.memory_type = [flag & HOST_MEMORY for flag in flags].index(HOST_MEMORY)
 
 
-class Dispatch(ExitStack):
+class Job(ExitStack):
     """The Vulkan objects of one request, which are destroyed when it ends."""
 
     def __init__(self, device: Device, request: dict[str, Any]) -> None:
@@ -52,6 +61,42 @@ class Dispatch(ExitStack):
         self.handle = device.handle
         self.request = request
 
+    def create(self, kind: str, **fields: Any) -> Any:
+        created = getattr(vk, f"vkCreate{kind}")(self.handle, getattr(vk, f"Vk{kind}CreateInfo")(**fields), None)
+        self.callback(getattr(vk, f"vkDestroy{kind}"), self.handle, created, None)
+        return created
+
+    def allocate(self, size: int) -> Any:
+        allocation = vk.VkMemoryAllocateInfo(allocationSize=size, memoryTypeIndex=self.device.memory_type)
+        memory = vk.vkAllocateMemory(self.handle, allocation, None)
+        self.callback(vk.vkFreeMemory, self.handle, memory, None)
+        return memory
+
+    def create_buffer(self, data: bytes) -> tuple[Any, Any]:
+        """A buffer for any use that holds `data`, and a view of its memory."""
+        buffer = self.create("Buffer", size=len(data), usage=ANY_USE)
+        memory = self.allocate(vk.vkGetBufferMemoryRequirements(self.handle, buffer).size)
+        vk.vkBindBufferMemory(self.handle, buffer, memory, 0)
+        view = vk.vkMapMemory(self.handle, memory, 0, len(data), 0)
+        view[:] = data
+        return buffer, view
+
+    def begin_commands(self) -> Any:
+        pool = self.create("CommandPool", queueFamilyIndex=0)
+        allocation = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
+        commands = vk.vkAllocateCommandBuffers(self.handle, allocation)[0]
+        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+        return commands
+
+    def submit(self, commands: Any) -> None:
+        vk.vkQueueSubmit(self.device.queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], vk.VK_NULL_HANDLE)
+        vk.vkQueueWaitIdle(self.device.queue)
+
+    def run(self) -> Any:
+        raise NotImplementedError
+
+
+class Dispatch(Job):
     def run(self) -> tuple[dict[tuple[int, int], bytes], float, list[float]]:
         buffers = self.request["buffers"]
         set_layouts = [self.create_set_layout(number) for number in range(max(buffers)[0] + 1)]
@@ -65,19 +110,13 @@ class Dispatch(ExitStack):
         pipeline = self.create_pipeline(layout)
         pipeline_seconds = time.perf_counter() - start
 
-        submission = vk.VkSubmitInfo(pCommandBuffers=[self.record(pipeline, layout, sets)])
+        commands = self.record(pipeline, layout, sets)
         dispatch_seconds = []
         for _ in range(self.request["dispatches"]):
             start = time.perf_counter()
-            vk.vkQueueSubmit(self.device.queue, 1, [submission], vk.VK_NULL_HANDLE)
-            vk.vkQueueWaitIdle(self.device.queue)
+            self.submit(commands)
             dispatch_seconds.append(time.perf_counter() - start)
         return {binding: bytes(view) for binding, view in views.items()}, pipeline_seconds, dispatch_seconds
-
-    def create(self, kind: str, **fields: Any) -> Any:
-        created = getattr(vk, f"vkCreate{kind}")(self.handle, getattr(vk, f"Vk{kind}CreateInfo")(**fields), None)
-        self.callback(getattr(vk, f"vkDestroy{kind}"), self.handle, created, None)
-        return created
 
     def descriptor_type(self, binding: tuple[int, int]) -> int:
         is_uniform = binding in self.request["uniforms"]
@@ -101,15 +140,7 @@ class Dispatch(ExitStack):
 
     def bind_buffer(self, sets: Any, binding: tuple[int, int], data: bytes) -> Any:
         """Put `data` in a new buffer at `binding`, and return a view of its memory."""
-        usage = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
-        buffer = self.create("Buffer", size=len(data), usage=usage)
-        size = vk.vkGetBufferMemoryRequirements(self.handle, buffer).size
-        allocation = vk.VkMemoryAllocateInfo(allocationSize=size, memoryTypeIndex=self.device.memory_type)
-        memory = vk.vkAllocateMemory(self.handle, allocation, None)
-        self.callback(vk.vkFreeMemory, self.handle, memory, None)
-        vk.vkBindBufferMemory(self.handle, buffer, memory, 0)
-        view = vk.vkMapMemory(self.handle, memory, 0, len(data), 0)
-        view[:] = data
+        buffer, view = self.create_buffer(data)
         write = vk.VkWriteDescriptorSet(
             dstSet=sets[binding[0]],
             dstBinding=binding[1],
@@ -139,10 +170,7 @@ class Dispatch(ExitStack):
         return pipeline
 
     def record(self, pipeline: Any, layout: Any, sets: Any) -> Any:
-        pool = self.create("CommandPool", queueFamilyIndex=0)
-        allocation = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
-        commands = vk.vkAllocateCommandBuffers(self.handle, allocation)[0]
-        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+        commands = self.begin_commands()
         vk.vkCmdBindPipeline(commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline)
         vk.vkCmdBindDescriptorSets(commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, len(sets), sets, 0, None)
         if constants := self.request["push_constants"]:
@@ -152,18 +180,18 @@ class Dispatch(ExitStack):
         return commands
 
 
-def main() -> None:
+def serve(kind: type[Job]) -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # A soak that has its count leaves without the last replies.
     # Whatever the driver prints must not land among the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     device = Device()
     while sys.stdin.buffer.peek():
-        with Dispatch(device, pickle.load(sys.stdin.buffer)) as dispatch:
-            reply = dispatch.run()
+        with kind(device, pickle.load(sys.stdin.buffer)) as job:
+            reply = job.run()
         pickle.dump(reply, replies)
         replies.flush()
 
 
 if __name__ == "__main__":
-    main()
+    serve(Dispatch)

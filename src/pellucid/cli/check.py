@@ -1,49 +1,45 @@
-"""`pellucid check`: tests the three promises on one shader."""
+"""`pellucid check`: tests the three promises on one shader, or on the stages of a pipeline."""
 
 import argparse
 import json
-from collections.abc import Iterator
-from dataclasses import asdict, replace
-from itertools import groupby
-from typing import Any
+import os
+from dataclasses import replace
 
-from pellucid.cli.files import display_name, print_lines, print_output, report_error
+from pellucid.cli.check_inputs import given_to, given_to_stages
+from pellucid.cli.check_report import CANNOT_JUDGE, FAULTS_SHOWN, STATUS_NAMES, PipelineReport, Report
+from pellucid.cli.files import print_lines, print_output, report_error
 from pellucid.cli.inputs import read_module_input
-from pellucid.cli.opt import only_input
-from pellucid.cli.run_options import add_run_options, make_inputs, positive, read_program
+from pellucid.cli.run_options import add_run_options, positive
 from pellucid.cli.shell import path_as_word, shell_command
 from pellucid.errors import PellucidError, UsageError
-from pellucid.execute.comparison import DEFAULT_FOLLOWED, DEFAULT_SEEDS, Judge
+from pellucid.execute.comparison import DEFAULT_FOLLOWED, DEFAULT_SEEDS, Judge, Position
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.intents import Intent
-from pellucid.execute.locations import SourceLine
-from pellucid.execute.presentation import counted
-from pellucid.execute.program import CannotRunError, read_located
-from pellucid.execute.promises import Checker, Culprit, Findings
-from pellucid.execute.verdict import MODELS, Fault, Share, Verdict
-from pellucid.pipeline.arguments import split_arguments
+from pellucid.execute.pipelines import PipelineChecker, with_shared_buffers
+from pellucid.execute.program import read_located
+from pellucid.execute.promises import Checker
+from pellucid.pipeline.arguments import Arguments, split_arguments
 from pellucid.pipeline.flags import parse_flags
+from pellucid.stages.order import KINDS, entries_in_order
 
-HOLDS, FAULT, CANNOT_JUDGE = range(3)
-STATUS_NAMES = ["holds", "fault", "could not judge"]
-PROMISES = {1: "same results", 2: "debug info never changes the code", 3: "the debugger never lies"}
-FAULTS_SHOWN = 5  # Of each kind.
-LINES_SHOWN = 20
+_COMMAND = "pellucid check"
 
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "pellucid check",
-        usage="pellucid check INPUT [FLAGS] [OPTIONS]\n       pellucid check INPUT --against OPTIMIZED [OPTIONS]",
+        _COMMAND,
+        usage="pellucid check INPUT... [FLAGS] [OPTIONS]\n       pellucid check INPUT... --against OPTIMIZED [OPTIONS]",
         description="Optimize a shader with any flags of pellucid-opt (by default -O), run it before and after, and "
-        "test the three promises. The exit status is 0 if they hold, 1 on a fault, and 2 if it could not be judged.",
+        "test the three promises. Several inputs are the stages of one graphics pipeline, as for `pellucid pipeline`. "
+        "The exit status is 0 if the promises hold, 1 on a fault, and 2 if it could not be judged.",
         allow_abbrev=False,
     )
     add = parser.add_argument
     add(
         "--against",
         metavar="OPTIMIZED",
-        help="judge this output of any optimizer; flags say what it was meant to do, such as --fast-math",
+        help="judge this output of any optimizer, or for a pipeline this folder of them; "
+        "flags say what it was meant to do, such as --fast-math",
     )
     add("--json", action="store_true", help="print the findings as JSON")
     add("--all", action="store_true", help=f"print every fault, not only {FAULTS_SHOWN} of each kind")
@@ -78,34 +74,76 @@ def add_judge_options(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    parser = make_parser()
-    options, rest = parser.parse_known_args(arguments)
-    blamed, flags = "pellucid check", None
+    options, rest = make_parser().parse_known_args(arguments)
+    job = _Job(options)
     try:
-        given = split_arguments(rest, {})
-        if not given.paths:
-            raise UsageError("there is no module to check", advice="Name one, as in `pellucid check shader.spv -O`.")
-        source, plan = only_input(given), parse_flags(given.flags)
-        blamed = source
-        checker = make_checker(read_module_input(source, plan.options.target_environment), options)
-        if options.against:
-            blamed = options.against
-            findings = checker.check_against(read_module_input(options.against), given.flags)
-        else:
-            findings = checker.check(flags := with_default_level(given.flags))
+        report = job.run(split_arguments(rest, {}))
     except (PellucidError, MemoryError) as raised:
         # Running out of memory must not end with the status of a fault.
         error = raised if isinstance(raised, PellucidError) else PellucidError("out of memory")
-        report_error(blamed, error, flags)
+        report_error(job.blamed, error, job.flags)
         if options.json:
             print_output(json.dumps({"status": STATUS_NAMES[CANNOT_JUDGE], "error": error.cause}) + "\n")
         return CANNOT_JUDGE
-    report = Report(source, options, checker.original, findings)
     if options.json:
         print_output(json.dumps(report.as_json(), indent=2) + "\n")
     else:
         print_lines(report.as_text())
     return report.status
+
+
+class _Job:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self.blamed = _COMMAND  # For an error.
+        self.flags: list[str] | None = None  # Those with which `reduce` would meet it.
+
+    def run(self, given: Arguments) -> Report | PipelineReport:
+        if not given.paths:
+            raise UsageError("there is no module to check", advice="Name one, as in `pellucid check shader.spv -O`.")
+        target = parse_flags(given.flags).options.target_environment
+        modules = [self._read(path, target) for path in given.paths]
+        if len(modules) > 1:
+            return self._check_pipeline(given, modules)
+        checker, options = make_checker(modules[0], self._options), self._options
+        if options.against:
+            findings = checker.check_against(self._read(options.against), given.flags)
+        else:
+            self.flags = with_default_level(given.flags)
+            findings = checker.check(self.flags)
+        return Report(given.paths[0], options, modules[0], findings, make_parser())
+
+    def _read(self, path: str, target: str = "") -> bytes:
+        self.blamed = path
+        return read_module_input(path, target)
+
+    def _check_pipeline(self, given: Arguments, modules: list[bytes]) -> PipelineReport:
+        options, paths = self._options, given.paths
+        self.blamed = _COMMAND
+        if options.against and not os.path.isdir(options.against):
+            advice = "It holds each optimized stage under the file name of its original."
+            raise UsageError(f"for a pipeline --against takes a folder, and {options.against} is none", advice=advice)
+        for self.blamed, data in zip(paths, modules):
+            read_located(data)
+        others = [
+            self._read(os.path.join(options.against, os.path.basename(path))) for path in paths if options.against
+        ]
+        self.blamed = _COMMAND
+        checker, flags, alone = make_pipeline_checker(paths, modules, options), with_default_level(given.flags), None
+        all_findings = checker.check_against(others, given.flags) if others else checker.check(flags)
+        if not others and any(findings.verdict.faults for findings in all_findings):
+            plain = make_parser().parse_args([])
+            faulty = [
+                path
+                for path, data in zip(paths, modules)
+                if make_checker(data, plain).check(flags, False).verdict.faults
+            ]
+            alone = [shell_command(["pellucid", "check", path_as_word(path), *flags]) for path in faulty]
+        stages = {
+            KINDS[entry.model]: Report(paths[index], options, modules[index], findings, make_parser())
+            for (index, entry), findings in zip(checker.members, all_findings)
+        }
+        return PipelineReport(stages, alone)
 
 
 def with_default_level(flags: list[str]) -> list[str]:
@@ -115,156 +153,32 @@ def with_default_level(flags: list[str]) -> list[str]:
 
 
 def make_checker(data: bytes, options: argparse.Namespace) -> Checker:
-    seeds = list(range(1, options.seeds + 1)) if options.seed is None else [options.seed]
-    try:
-        given = make_inputs(options, read_program(data, options), seeds[0])
-    except CannotRunError:
-        given = Inputs()  # The judge will say why, and promise 2 needs no run.
-
-    def make_judge(intent: Intent) -> Judge:
-        # Where indices are clamped, what lies past the end of a buffer is meant to change.
-        is_open = not intent.clamps_indices
-        common = replace(given, varies_state=True, is_boundless=is_open, survives_overruns=is_open)
-        inputs = [replace(common, seed=seed) for seed in seeds]
-        return Judge(data, inputs, options.entry, options.invocations, intent, explores=not options.no_steering)
-
-    return Checker(data, make_judge)
+    given = given_to(data, options)
+    return Checker(data, lambda intent: _make_judge(data, _on_each_seed(given, intent, options), intent, options))
 
 
-class Report:
-    def __init__(self, source: str, options: argparse.Namespace, original: bytes, findings: Findings) -> None:
-        self.source = source
-        self.options = options
-        self.locations = read_located(original)[1]
-        self.findings = findings
-        self.verdict = verdict = findings.verdict
-        self.status = FAULT if verdict.faults else CANNOT_JUDGE if verdict.gaps or findings.doubts else HOLDS
+def make_pipeline_checker(names: list[str], modules: list[bytes], options: argparse.Namespace) -> PipelineChecker:
+    first = entries_in_order(names, [read_located(data)[0] for data in modules])[0][0]
+    given = given_to_stages(modules, first, options)
 
-    def state_of(self, promise: int) -> tuple[str, str]:
-        """A word for how the promise fared, and the evidence."""
-        verdict, findings = self.verdict, self.findings
-        if count := sum(fault.promise == promise for fault in verdict.faults):
-            return "broken", counted(count, "fault")
-        if promise == 2:
-            return ("not tested", findings.code_exemption) if findings.code_exemption else ("holds", "")
-        if not verdict.judged_seeds:
-            return "not judged", "no seed could be run"
-        if any(fault.promise == promise for fault in findings.doubts):
-            return "not judged", f"{findings.doubted_cause} may explain the differences"
-        if promise == 1:
-            runs = counted(len(verdict.judged_seeds), "seed")
-            runs += f" and {counted(verdict.steered_runs, 'steered run')}" * bool(verdict.steered_runs)
-            evidence = f"{counted(verdict.compared_scalars, 'value')} on {runs}"
-            return ("not judged", f"no fault in {evidence}") if verdict.gaps else ("holds", evidence)
-        if not verdict.followed_invocations:
-            has_lines = self.locations.has_lines
-            return "not tested", "the invocations run too long to follow" if has_lines else "the module has no lines"
-        return "holds", counted(verdict.followed_invocations, "invocation")
+    def make_judge(index: int, intent: Intent, position: Position) -> Judge:
+        all_inputs = _on_each_seed(given[index], intent, options)
+        if position.earlier is None:
+            all_inputs = [with_shared_buffers(inputs, modules) for inputs in all_inputs]
+        return _make_judge(modules[index], all_inputs, intent, options, position)
 
-    def command_for(self, culprit: Culprit) -> str:
-        options, words = self.options, ["pellucid", "check", path_as_word(self.source), *culprit.flags]
-        # Steering goes another way without the other seeds.
-        is_one_seed = culprit.fault.seed is not None and not culprit.fault.inputs
-        words += [f"--seed={culprit.fault.seed}"] * is_one_seed
-        defaults = vars(make_parser().parse_args([]))
-        for name, value in vars(options).items():
-            if value != defaults[name] and name not in ("json", "all", *["seed", "seeds"] * is_one_seed):
-                for each in value if isinstance(value, list) else [value]:
-                    text = ("," if name == "groups" else "=").join(map(str, each)) if isinstance(each, tuple) else each
-                    words.append(f"--{name.replace('_', '-')}" + f"={text}" * (value is not True))
-        return shell_command(words)
-
-    def as_text(self) -> Iterator[str]:
-        verdict = self.verdict
-        for title, faults in (
-            ("", verdict.faults),
-            (f"These differences may come from {self.findings.doubted_cause}:", self.findings.doubts),
-        ):
-            if title and faults:
-                yield title
-            for kind in dict.fromkeys(fault.kind for fault in faults):
-                yield from self.describe_kind([fault for fault in faults if fault.kind == kind])
-        for state, reasons in (("not judged", verdict.unjudged), ("judged in part", verdict.excused)):
-            for reason in dict.fromkeys(reasons.values()):
-                seeds = [str(seed) for seed, own in sorted(reasons.items()) if own == reason]
-                yield f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(seeds)} {state}: {reason}"
-        yield from (f"not judged: {gap}" for gap in dict.fromkeys(verdict.gaps) if not verdict.faults)
-        yield f"{display_name(self.source)}: {STATUS_NAMES[self.status]}"
-        for promise, name in PROMISES.items():
-            state, evidence = self.state_of(promise)
-            yield f"  {name:<35}{state}{evidence and f' ({evidence})'}"
-        if verdict.blocks.percent is not None:
-            blocks = f"{len(verdict.blocks.found & verdict.blocks.wanted):,} of {len(verdict.blocks.wanted):,}"
-            yield f"  {'blocks reached':<35}{int(verdict.blocks.percent)}% ({blocks})"
-        if missed := unreached_lines(verdict):
-            yield f"  {'lines that never ran':<35}{lines_text(missed, None if self.options.all else LINES_SHOWN)}"
-        for name, shares in (("variables shown", verdict.variables), ("lines reached", verdict.lines)):
-            if shares[MODELS[0]].percent is not None:
-                yield f"  {name:<35}" + ", ".join(f"{shares[model].percent or 0:.0f}% {model}" for model in MODELS)
-
-    def describe_kind(self, faults: list[Fault]) -> Iterator[str]:
-        shown = faults if self.options.all else faults[:FAULTS_SHOWN]
-        for fault in shown:
-            yield str(fault)
-            if fault.line and (text := self.locations.text_of(fault.line)):
-                yield f"  {fault.line.number} | {text}"
-        if len(shown) < len(faults):
-            yield f"and {len(faults) - len(shown)} more, which --all prints"
-        for culprit in self.findings.culprits:
-            if culprit.fault.kind == faults[0].kind:
-                cause = f"the pass {culprit.name}, step {culprit.step}" if culprit.step else "reading and writing alone"
-                yield f"The first {culprit.fault.kind} comes from {cause}. To see it:"
-                yield f"  {self.command_for(culprit)}"
-                yield "`pellucid reduce -o small.spv`, with the same arguments, shrinks the module around it."
-        yield ""
-
-    def as_json(self) -> dict[str, Any]:
-        verdict = self.verdict
-        return {
-            "input": self.source,
-            "status": STATUS_NAMES[self.status],
-            "promises": {name: self.state_of(promise)[0] for promise, name in PROMISES.items()},
-            "faults": [fault_as_json(fault) for fault in verdict.faults],
-            "doubts": [fault_as_json(fault) for fault in self.findings.doubts],
-            "culprits": [
-                {
-                    "kind": each.fault.kind,
-                    "pass": each.name or None,
-                    "step": each.step,
-                    "command": self.command_for(each),
-                }
-                for each in self.findings.culprits
-            ],
-            "judged_seeds": verdict.judged_seeds,
-            "unjudged_seeds": verdict.unjudged,
-            "partly_judged_seeds": verdict.excused,
-            "gaps": list(dict.fromkeys(verdict.gaps)),
-            "steered_runs": verdict.steered_runs,
-            "percent_blocks_reached": round(verdict.blocks.percent or 0.0, 1),
-            "unreached_lines": [{"file": file, "line": number} for file, number in unreached_lines(verdict)],
-            "compared_values": verdict.compared_scalars,
-            "followed_invocations": verdict.followed_invocations,
-            "percent_variables_shown": shares_as_json(verdict.variables),
-            "percent_lines_reached": shares_as_json(verdict.lines),
-        }
+    return PipelineChecker(names, modules, make_judge)
 
 
-def unreached_lines(verdict: Verdict) -> list[SourceLine]:
-    missed = verdict.source_lines.wanted - verdict.source_lines.found
-    return sorted(line for line in missed if isinstance(line, SourceLine) and line.number)
+def _on_each_seed(given: Inputs, intent: Intent, options: argparse.Namespace) -> list[Inputs]:
+    # Where indices are clamped, what lies past the end of a buffer is meant to change.
+    is_open = not intent.clamps_indices
+    common = replace(given, varies_state=True, is_boundless=is_open, survives_overruns=is_open)
+    seeds = range(1, options.seeds + 1) if options.seed is None else [options.seed]
+    return [replace(common, seed=seed) for seed in seeds]
 
 
-def lines_text(lines: list[SourceLine], most: int | None) -> str:
-    """Such as `a.comp:3, 7; b.glsl:9`."""
-    by_file = groupby(lines[:most], key=lambda line: line.file)
-    text = "; ".join(f"{file}:{', '.join(str(line.number) for line in own)}" for file, own in by_file)
-    return f"{text} and {len(lines) - most} more, which --all prints" if most and len(lines) > most else text
-
-
-def fault_as_json(fault: Fault) -> dict[str, Any]:
-    file, line = fault.line or (None, None)
-    return asdict(fault) | {"promise": fault.promise, "file": file, "line": line}
-
-
-def shares_as_json(shares: dict[str, Share]) -> dict[str, float | None]:
-    return {model: share.percent and round(share.percent, 1) for model, share in shares.items()}
+def _make_judge(
+    data: bytes, inputs: list[Inputs], intent: Intent, options: argparse.Namespace, position: Position | None = None
+) -> Judge:
+    return Judge(data, inputs, options.entry, options.invocations, intent, not options.no_steering, position)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Final
+from typing import Final, NamedTuple
 
 from pellucid.errors import InvalidModuleError
 from pellucid.execute.agreement import Rounding
@@ -39,6 +39,13 @@ def compare(
     return judge.judge(optimized, Rounding(allows_rounding))
 
 
+class Position(NamedTuple):
+    """Of a stage in a pipeline."""
+
+    entry: EntryKey
+    earlier: "Judge | None"
+
+
 @dataclass
 class Judge:
     """Runs the original once, and can then judge any number of modules against it.
@@ -52,6 +59,7 @@ class Judge:
     followed: int = DEFAULT_FOLLOWED
     intent: Intent = field(default_factory=Intent)
     explores: bool = False
+    position: Position | None = None
 
     def __post_init__(self) -> None:
         self.entries: dict[EntryKey, References] = {}
@@ -59,10 +67,20 @@ class Judge:
         given = self.inputs[0].specialization
         self._pinned = {key: self.intent.defaults[key] for key in self.intent.frozen}
         self._defaults = Inputs(specialization=self.intent.defaults | given | self._pinned)
-        self._keys = entry_keys(read_located(self.original)[0], self.entry_name)
+        self._keys = (
+            [self.position.entry] if self.position else entry_keys(read_located(self.original)[0], self.entry_name)
+        )
+        earlier = self.position and self.position.earlier
+        feeder = next(iter(earlier.entries.values()), None) if earlier else None
+        self._starts = self.inputs
+        if earlier and feeder:
+            self._defaults.earlier_constants = earlier._defaults.specialization, *earlier._defaults.earlier_constants
+            self._starts = [self._carried_on(run.device.inputs) for run in feeder.runs]
         for key in self._keys:
-            subject = Subject(self.original, key, self.explores, self.intent.splits)
+            subject = Subject(self.original, key, self.explores, self.intent.splits, feeder.subject if feeder else None)
             try:
+                if earlier and not (feeder and feeder.runs):
+                    raise CannotRunError("the stage before could not be run")
                 self.entries[key] = References(subject, self._defaults, self.followed)
             except CannotRunError as error:
                 self._refusals[key] = reason("the original", error)
@@ -73,9 +91,16 @@ class Judge:
     def program(self) -> Program | None:
         return next((each.program for each in self.entries.values()), None)
 
+    def _carried_on(self, inputs: Inputs) -> Inputs:
+        """Every run of the stage before goes on through this one, since only here are its varyings judged."""
+        constants = inputs.specialization, *inputs.earlier_constants
+        return replace(
+            inputs, earlier_constants=constants, given=self.inputs[0].given, step_limit=self.inputs[0].step_limit
+        )
+
     def _run_original(self, references: References) -> None:
         """Seeded counts make some loops very long, so a run gets the whole limit only if no shorter one is found."""
-        all_inputs = [given.fork() for given in self.inputs]
+        all_inputs = [given.fork() for given in self._starts]
         for inputs in all_inputs:
             inputs.specialization = dict(self._defaults.specialization)
             inputs.given |= self._pinned.keys()
@@ -102,15 +127,16 @@ class Judge:
         only_seed: int | None = None,
         *,
         probes: bool = False,
+        earlier: Subject | None = None,
     ) -> Verdict:
-        """With `probes`, inputs are also steered by the optimized module's own branches."""
+        """With `probes`, inputs are also steered by the optimized module's own branches. `earlier` feeds it."""
         verdict = Verdict()
         try:
             theirs = entry_keys(read_located(optimized)[0], "")
         except InvalidModuleError as error:
             verdict.add(Fault(INVALID_OUTPUT, f"{error.cause} {error.place}".strip()))
             return verdict
-        for key in sorted(set(theirs) - set(self._keys)) if not self.entry_name else ():
+        for key in sorted(set(theirs) - set(self._keys)) if not (self.entry_name or self.position) else ():
             verdict.add(Fault(CHANGED_INTERFACE, f"{key} is not in the original", subject=str(key)))
         if not self._keys:
             verdict.gaps.append("the module has no entry point to run")
@@ -122,7 +148,7 @@ class Judge:
                 verdict.unjudged |= {inputs.seed: self._refusals[key] for inputs in self.inputs}
                 verdict.gaps.append(f"{key} could not be run")
             else:
-                subject = Subject(optimized, key, probes)
+                subject = Subject(optimized, key, probes, earlier=earlier)
                 with refusing_nonsense():
                     self._judge_entry(self.entries[key], subject, rounding, only_seed, verdict)
             for fault in verdict.faults[known:] if len(self._keys) > 1 else ():
@@ -196,7 +222,7 @@ class Judge:
             store, origin = unknown[0]
             subject = f"the output {store}" if isinstance(store, str) else f"the store {program.place_of(store)}"
             verdict.gaps.append(f"{prefix}{subject} is never defined{program.describe_origin(program.taint(origin))}")
-        elif not has_compared and coverage.stores_in(list(coverage.reached)):
+        elif not (has_compared or self.intent.links_outputs) and coverage.stores_in(list(coverage.reached)):
             verdict.gaps.append(f"{prefix}nothing that the original stores is defined")
 
 

@@ -1,11 +1,12 @@
 """How much of a shader its runs have reached, and which of its stores they could have reached and did not."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Final
 
 from pellucid.analysis.calls import callee_of
 from pellucid.execute.dependence import Dependence, is_input, written_pointer
 from pellucid.execute.locations import SourceLine
+from pellucid.execute.ports import ports_in, stage_variables
 from pellucid.execute.program import Program
 from pellucid.execute.results import Outlet, outlets
 from pellucid.execute.state import Device
@@ -26,8 +27,10 @@ _OUTWARD: Final = {
 class Coverage:
     """Of one entry point. A block counts once an invocation has run it without undefined behaviour."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, earlier: "Coverage | None" = None) -> None:
         self._program = program
+        self.earlier = earlier  # Of the stage that feeds it.
+        self.feeders = cache(self._find_feeders)
         self.reached: set[Block] = set()
         self.outlets: dict[Outlet, Instruction | None] = {}
         found = _spread([program.entry.function.blocks[0]], set()) if program.entry.function.blocks else []
@@ -69,7 +72,27 @@ class Coverage:
             return True
         dependence = self.dependence
         sources = dependence.sources(block.terminator.operands[0])
-        return any(is_input(each) or each in dependence.arguments or each.block in opened for each in sources)
+        return any(self._is_input(each) or each in dependence.arguments or each.block in opened for each in sources)
+
+    def _is_input(self, value: Instruction) -> bool:
+        """A varying is none if the stage before has one store to it, of what no input bears on."""
+        if self.earlier is None or not (sources := self.feeders(value)):
+            return is_input(value)
+        stores = [each for each in sources if written_pointer(each)]
+        return len(stores) > 1 or any(map(self.earlier._is_input, sources))
+
+    def _find_feeders(self, variable: Instruction) -> list[Instruction]:
+        """What a varying may be computed from in the stage before. Empty for any other value."""
+        if self.earlier is None or variable.opcode != Op.VARIABLE or variable.type.storage != StorageClass.INPUT:
+            return []
+        places = {port.place for port in ports_in(self._program, variable) if port.is_varying}
+        program = self.earlier._program
+        return [
+            source
+            for output in stage_variables(program, StorageClass.OUTPUT)
+            if any(port.place in places for port in ports_in(program, output))
+            for source in self.earlier.dependence.sources(output)
+        ]
 
     def _is_outward(self, instruction: Instruction) -> bool:
         pointer = written_pointer(instruction)

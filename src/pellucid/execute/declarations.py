@@ -66,7 +66,9 @@ def _changes(original: Program, other: Program, intent: Intent) -> Iterator[tupl
         yield "the shader", "runs for each pixel, but the original runs for each sample"
     if _shades_samples(other, _used(other)) and not _shades_samples(original, original.entry.interface):
         yield "the shader", "runs for each sample, but the original runs for each pixel"
-    yield from _changed_parts(_stage_parts(original), _stage_parts(other), intent, intent.keeps_interface)
+    for are_linked in (False, True) if intent.keeps_interface else (False,):
+        old, new = (_stage_parts(program, intent, are_linked) for program in (original, other))
+        yield from _changed_parts(old, new, intent, intent.keeps_interface and not are_linked)
     yield from _changed_parts(
         _resource_parts(original, intent), _resource_parts(other, intent), intent, intent.keeps_bindings
     )
@@ -130,13 +132,14 @@ def _shades_samples(program: Program, variables: Collection[Instruction]) -> boo
     return any(each.has(Decoration.SAMPLE) or each.decoration(Decoration.BUILT_IN) in _PER_SAMPLE for each in inputs)
 
 
-def _stage_parts(program: Program) -> Parts:
+def _stage_parts(program: Program, intent: Intent, are_linked: bool) -> Parts:
     parts: Parts = {}
-    for storage, side in ((StorageClass.INPUT, "input"), (StorageClass.OUTPUT, "output")):
+    sides = (StorageClass.INPUT, "input", intent.links_inputs), (StorageClass.OUTPUT, "output", intent.links_outputs)
+    for storage, side, links in sides:
         for variable in stage_variables(program, storage):
             whole, own = innermost(variable.type.element), _decorations(variable)
             for port in ports_in(program, variable):
-                if port.vertex == 0:
+                if port.vertex == 0 and (links and port.is_varying) == are_linked:
                     decorations = own | _decorations(whole) | _decorations(whole, port.member)
                     name = f"{side} {port.name}, component {port.component},"
                     parts.setdefault(name, []).append(Part(_type_text(port.type), decorations))

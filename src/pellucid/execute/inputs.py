@@ -75,6 +75,7 @@ class Inputs:
     progress: Progress | None = None
     pointees: dict[int, tuple[Program, Type]] = field(default_factory=dict)  # Of the addresses that were made up.
     specialization: dict[int, float] = field(default_factory=dict)
+    earlier_constants: tuple[dict[int, float], ...] = ()  # The specialization of each stage before, nearest first.
     ports: dict[tuple[str, int, int], list[int]] = field(default_factory=dict)  # Values to draw from, by site.
     given: set[object] = field(default_factory=set)  # The bindings, constants and settings that the user chose.
     is_steered: bool = False
@@ -87,6 +88,11 @@ class Inputs:
 
     def steered(self) -> "Inputs":
         return replace(self.fork(), is_steered=True)
+
+    def for_stage_before(self) -> "Inputs":
+        """It shares the contents of buffers and images."""
+        nearest, *others = self.earlier_constants
+        return replace(self, specialization=dict(nearest), earlier_constants=tuple(others))
 
     def is_like(self, other: "Inputs") -> bool:
         return replace(self, is_steered=other.is_steered, changes=other.changes) == other

@@ -42,6 +42,9 @@ class Intent:
     maximal_reconvergence: bool | None = None
     keeps_bindings: bool = False
     keeps_interface: bool = False
+    # In a pipeline, the varyings on that side of a stage may move or go.
+    links_inputs: bool = False
+    links_outputs: bool = False
 
 
 def intent_of(plan: Plan, original: bytes) -> Intent:

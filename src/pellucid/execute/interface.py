@@ -1,15 +1,17 @@
 """A stage as the pipeline runs it: how many invocations there are, what they get, and what they hand on."""
 
 from collections.abc import Iterator
+from functools import cache
 from math import prod
 from typing import Any, Final
 
 from pellucid.errors import UsageError
 from pellucid.execute.constants import bits_of
+from pellucid.execute.feeding import PATCHES, PRIMITIVES, Feed
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.ports import Port, ports_of, read_row
 from pellucid.execute.program import CannotRunError, Program
-from pellucid.execute.state import WHOLE_TEAM, Invocation
+from pellucid.execute.state import WHOLE_TEAM, Device, Invocation
 from pellucid.semantics.conversions import split_bits
 from pellucid.semantics.floats import bits_to_float, float_to_bits
 from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass
@@ -38,9 +40,11 @@ _USUALLY_ZERO: Final = {
 
 
 class Stage:
-    def __init__(self, program: Program, inputs: Inputs) -> None:
+    def __init__(self, program: Program, inputs: Inputs, earlier: Device | None = None) -> None:
         self._program = program
+        self._feed = Feed(earlier) if earlier else None
         self._inputs = inputs
+        self._drawn = cache(inputs.port)
         self._model = model = program.entry.model
         self._modes = {
             mode.operands[1].number: [program.constant(each) for each in mode.operands[2:]]
@@ -56,6 +60,8 @@ class Stage:
             )
         self.is_dispatched = model in _DISPATCHED
         self.groups = inputs.groups if self.is_dispatched else (1, 1, 1)
+        if earlier and model == ExecutionModel.TESSELLATION_CONTROL:
+            self.groups = PATCHES, 1, 1
         self._tile = self.shape if self.is_dispatched else [_TILE, _TILE, 1]
         if inputs.size:
             self.groups = -(-inputs.size[0] // self._tile[0]), -(-inputs.size[1] // self._tile[1]), 1
@@ -134,8 +140,11 @@ class Stage:
             if self._model in _ON_PIXELS:
                 self._put_on_pixel(invocation, group)
             for port in self.input_ports:
-                number = self._chosen(port, invocation, built_ins)
-                bits = self._seeded(port, invocation.index) if number is None else bits_of(number, port.type)
+                if self._feed and port.is_varying:
+                    bits = self._fed(self._feed, port, invocation.index, group[0])
+                else:
+                    number = self._chosen(port, invocation, built_ins)
+                    bits = self._seeded(port, invocation.index) if number is None else bits_of(number, port.type)
                 invocation.registers[port.address] = bits
             for index, parameter in enumerate(self._program.entry.function.parameters):
                 if parameter.type.is_scalar:
@@ -146,7 +155,8 @@ class Stage:
         """A geometry shader has handed on its vertices already."""
         device = invocations[0].device
         if self._model in _TASKS or StorageClass.OUTPUT in self._program.shared_storage:
-            by_vertex: dict[int, list[Port]] = {}
+            rows = self.size if self._model == ExecutionModel.TESSELLATION_CONTROL else 0
+            by_vertex: dict[int, list[Port]] = {vertex: [] for vertex in range(rows)}
             for port in self.output_ports:
                 by_vertex.setdefault(port.vertex, []).append(port)
             for ports in by_vertex.values():
@@ -174,10 +184,19 @@ class Stage:
         if port.built_in == BuiltIn.HELPER_INVOCATION:
             return invocation.is_discarded
         value = built_ins.get(port.built_in)
-        if self.picture and port.built_in < 0 and port.type.is_float and not port.is_flat:
+        if self.picture and port.built_in < 0 and port.type.is_float and Decoration.FLAT not in port.decorations:
             value = [*((at + 0.5) / side for at, side in zip(invocation.pixel, self.picture)), 0.0, 1.0]
         number: float | None = value[port.component % len(value)] if isinstance(value, list) else value
         return number
+
+    def _fed(self, feed: Feed, port: Port, index: int, patch: int) -> int:
+        if self._model == ExecutionModel.FRAGMENT:
+            bits = feed.at_pixel(port, index)
+        else:
+            primitive = patch if self._model == ExecutionModel.TESSELLATION_CONTROL else index // self._copies
+            bits = feed.at_vertex(port, primitive, port.vertex)
+        # The taint of an undefined value names an instruction of the other module.
+        return bits if bits >= 0 else int(self._program.registers[port.address])
 
     def _seeded(self, port: Port, index: int) -> int:
         """`index` is that of the invocation."""
@@ -189,11 +208,11 @@ class Stage:
             index = 0
         elif self._model == ExecutionModel.GEOMETRY:
             index //= self._copies
-        elif self._model == ExecutionModel.FRAGMENT and (port.is_flat or not port.type.is_float):
+        elif self._model == ExecutionModel.FRAGMENT and (Decoration.FLAT in port.decorations or not port.type.is_float):
             index &= ~3  # A quad lies in one primitive, and only floats are interpolated.
         elif self._model == ExecutionModel.FRAGMENT and self._inputs.varies_state and self._inputs.seed % 3:
             return self._smooth(port, index)
-        return self._inputs.port(port.site, index, port.type)
+        return self._drawn(port.site, index, port.type)
 
     def _smooth(self, port: Port, index: int) -> int:
         """Close to its neighbours in the quad. Otherwise every sample would come from an image's last level."""
@@ -206,6 +225,8 @@ class Stage:
             return int(self._modes.get(ExecutionMode.OUTPUT_VERTICES, [_PRIMITIVES])[0])
         if self._model == ExecutionModel.VERTEX:
             return max([len(each) for each in self._inputs.stage_values.values() if len(each) > 1], default=DRAWN)
+        if self._feed:
+            return PRIMITIVES * (4 if self._model == ExecutionModel.FRAGMENT else self._copies)
         return _PRIMITIVES * self._copies if self._model == ExecutionModel.GEOMETRY else DRAWN
 
     def _workgroup_shape(self) -> list[int]:

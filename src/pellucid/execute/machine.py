@@ -24,10 +24,17 @@ class StepLimitError(UnsupportedError):
 
 
 def run(
-    code: Code, inputs: Inputs, watch: Watch | None = None, *, is_reference: bool = False, excused: Collection[int] = ()
+    code: Code,
+    inputs: Inputs,
+    watch: Watch | None = None,
+    *,
+    is_reference: bool = False,
+    excused: Collection[int] = (),
+    earlier: Device | None = None,
 ) -> Device:
-    """`watch` may return a watcher for each invocation. `Device` explains the other two."""
+    """`watch` may return a watcher for each invocation. `Device` explains the others."""
     device = Device(code.program, inputs, is_reference, excused)
+    device.earlier = earlier
     # Without meetings, each invocation runs undisturbed from barrier to barrier, in any module. A race then ends alike.
     device.spoils_races = is_reference and code.has_meetings
     for _ in proceed(code, device, watch):
@@ -59,7 +66,7 @@ def proceed(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocat
 
 def _turns(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocation]:
     """The invocation to run next. The caller takes it to its end, or to the next segment that waits."""
-    stage, start = Stage(code.program, device.inputs), code.start_of(code.program.entry.function)
+    stage, start = Stage(code.program, device.inputs, device.earlier), code.start_of(code.program.entry.function)
     progress, ended = device.inputs.progress, 0
     for group in stage.groups_in_order():
         team = device.start_team()

@@ -7,6 +7,7 @@ from typing import Final
 
 from pellucid.execute.buffers import byte_size, layout_of
 from pellucid.execute.constants import number_of, other_value
+from pellucid.execute.coverage import Coverage
 from pellucid.execute.inputs import SUBGROUP_SIZE, Inputs
 from pellucid.execute.ports import PAYLOADS, ports_in
 from pellucid.execute.presentation import scalar_text
@@ -38,7 +39,10 @@ _LARGEST_PLACE: Final = 1 << 16
 class Mutation:
     """One change of `inputs`, guided by the run that `device` holds. `sources` are those of a value, nearest first."""
 
-    def __init__(self, inputs: Inputs, device: Device, sources: list[Instruction], generator: Random) -> None:
+    def __init__(
+        self, inputs: Inputs, device: Device, coverage: Coverage, sources: list[Instruction], generator: Random
+    ) -> None:
+        self._coverage = coverage
         self._inputs = inputs
         self._device = device
         self._sources = sources
@@ -90,8 +94,18 @@ class Mutation:
                 self._change_memory(self._device.sites[lever])
             elif lever.has(Decoration.SPEC_ID):
                 self._change_constant(lever)
+            elif sources := self._coverage.feeders(lever):
+                self._change_stage_before(sources)
             else:
                 self._change_input(lever)
+
+    def _change_stage_before(self, sources: list[Instruction]) -> None:
+        device, coverage = self._device.earlier, self._coverage.earlier
+        assert device is not None
+        assert coverage is not None
+        earlier = Mutation(self._inputs.for_stage_before(), device, coverage, sources, self._random)
+        earlier._have, earlier._want, earlier._is_modest = self._have, self._want, self._is_modest
+        earlier._apply()
 
     def _near(self, levers: list[Instruction]) -> Instruction:
         return levers[int(len(levers) * self._random.random() ** 2.5)]
@@ -167,7 +181,7 @@ class Mutation:
         inputs, share = self._inputs, self._random.choice([0.5, 1.0, 1.0])
         chosen = [site for site in sites if site[0] not in inputs.given and self._random.random() < share]
         for binding in dict.fromkeys(binding for binding, _ in chosen):
-            if (binding, -1) in sites:
+            if (binding, -1) in sites and binding in inputs.images:  # A change of size drops them all.
                 self._change_image(binding)
             elif binding in inputs.buffers:
                 self._change_buffer(binding, {at: sites[own, at] for own, at in chosen if own == binding})

@@ -26,6 +26,7 @@ _ARRAYED: Final = {
     (ExecutionModel.MESH_EXT, StorageClass.OUTPUT),
     (ExecutionModel.MESH_NV, StorageClass.OUTPUT),
 }
+_SEEN_OUTSIDE: Final = (Decoration.OFFSET, Decoration.PER_TASK_NV)  # The first is for transform feedback.
 _PER_PATCH: Final = (BuiltIn.TESS_LEVEL_OUTER, BuiltIn.TESS_LEVEL_INNER)
 
 
@@ -39,9 +40,20 @@ class Port(NamedTuple):
     type: Type
     built_in: int = -1
     member: int = -1  # Of its block.
-    is_flat: bool = False
-    is_invariant: bool = False
-    is_relaxed: bool = False
+    decorations: frozenset[int] = frozenset()  # Of its variable and its member.
+    is_varying: bool = False  # Whether it has a location, and only the neighbouring stage relies on it.
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.name, self.component
+
+    def fits(self, output: "Port") -> bool:
+        """Whether the output at its place can feed it."""
+        own, other = (
+            (each.type.is_float, each.type.width, Decoration.PER_PRIMITIVE_EXT in each.decorations)
+            for each in (self, output)
+        )
+        return own == other
 
     @property
     def site(self) -> tuple[str, int, int]:
@@ -85,7 +97,7 @@ def read_row(ports: list[Port], invocation: Invocation) -> Row:
     floats, row = invocation.device.program.floats, Row()
     for port in ports:
         bits = port.read(invocation)
-        if port.is_relaxed and floats.narrows:
+        if floats.narrows and Decoration.RELAXED_PRECISION in port.decorations:
             bits = floats.cutter(port.type, 0)(bits)
         row.setdefault(port.name, {})[port.component] = bits, port.type
     return row
@@ -111,15 +123,17 @@ def _ports(program: Program, variable: Instruction, whole: Type, address: int) -
         if owner.annotation(Decoration.LOCATION, member):
             location = owner.decoration(Decoration.LOCATION, member)
         first = max(owner.decoration(Decoration.COMPONENT, member), 0)
-        is_patch, *marks = (
-            variable.has(kind) or owner.annotation(kind, member) is not None
-            for kind in (Decoration.PATCH, Decoration.FLAT, Decoration.INVARIANT, Decoration.RELAXED_PRECISION)
+        kinds = frozenset(
+            each.kind
+            for each in (variable.annotations or []) + (owner.annotations or [])
+            if each.member in (-1, member)
         )
+        is_patch, is_varying = Decoration.PATCH in kinds, built_in < 0 and kinds.isdisjoint(_SEEN_OUTSIDE)
         for row in [list(program.leaf_types(part))] if built_in >= 0 else _locations(program, part):
             name = f"{'patch ' * is_patch}location {location}{suffix}"
             for component, leaf in enumerate(row, first):
                 own_name = name if built_in < 0 else enumerant_name("BuiltIn", built_in)
-                yield Port(own_name, 0, component, address, leaf, built_in, member, *marks)
+                yield Port(own_name, 0, component, address, leaf, built_in, member, kinds, is_varying)
                 address += 1
             location += 2 if len(row) > 2 and row[0].width == 64 else 1
 

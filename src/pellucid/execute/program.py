@@ -440,7 +440,8 @@ def innermost(value_type: Type) -> Type:
     return value_type
 
 
-@lru_cache(maxsize=8)  # A module is laid out once for each kind of device and set of constants.
+# A module is laid out once for each kind of device and set of constants. Those of a whole pipeline have to fit.
+@lru_cache(maxsize=40)
 def read_located(data: bytes) -> tuple[Module, Locations]:
     """Only the code is taken from the optimizer's reader."""
     words = to_words(data)

@@ -19,6 +19,7 @@ from pellucid.pipeline.validation import validator_for
 from pellucid.spirv.enums import Decoration
 
 FAST_MATH: Final = "--fast-math"
+TWO_RUNS: Final = "it takes two runs of the optimizer"
 
 JudgeMaker = Callable[[Intent], Judge]
 
@@ -73,9 +74,9 @@ class Checker:
         if relabelling := [step.entry.name for step in plan.steps if step.entry.name in RELABELLING]:
             raise UsageError(f"--against cannot judge the pass {relabelling[0]}", advice="Apply it to both modules.")
         judge = self._judge_for(intent_of(plan, self.original))
-        verdict = judge.judge(optimized, _rounding(judge, plan), probes=judge.explores)
-        self._validate(plan, optimized, verdict)
-        return Findings(verdict, "it takes two runs of the optimizer")
+        verdict = judge.judge(optimized, rounding_for(judge, plan), probes=judge.explores)
+        validate(plan, self.original, optimized, verdict)
+        return Findings(verdict, TWO_RUNS)
 
     def _judge_for(self, intent: Intent) -> Judge:
         if not any(judge.intent == intent for judge in self._judges):
@@ -92,34 +93,12 @@ class Checker:
             shorter.steps = [step for step in plan.steps if step.entry.name not in RELABELLING]
             judged = _optimize(self.original, shorter)
         judge = self._judge_for(intent_of(plan, self.original))
-        rounding = _rounding(judge, plan)
-        findings = Findings(judge.judge(judged, rounding, only_seed), _code_exemption(plan))
-        verdict = findings.verdict
-        if rounding or judge.intent.removes_invalid_code:
-            findings.doubts = [
-                fault for fault in verdict.faults if fault.kind not in (INVALID_OUTPUT, CHANGED_INTERFACE)
-            ]
-            verdict.faults = [fault for fault in verdict.faults if fault not in findings.doubts]
-            if rounding != Rounding.FAST:
-                findings.doubted_cause = "16-bit floats" if rounding else "removing invalid instructions"
+        rounding = rounding_for(judge, plan)
+        findings = findings_for(plan, judge, judge.judge(judged, rounding, only_seed), rounding)
         if judged is not optimized:
-            _judge_labels(plan, judged, optimized, verdict)
-        self._validate(plan, optimized, verdict)
+            _judge_labels(plan, judged, optimized, findings.verdict)
+        validate(plan, self.original, optimized, findings.verdict)
         return findings, optimized
-
-    def _validate(self, plan: Plan, optimized: bytes, verdict: Verdict) -> None:
-        """With spirv-val, where it is installed and accepts the original."""
-        if validator := validator_for(plan, self.original, True):
-            try:
-                validator.check_outputs([optimized])
-            except InvalidModuleError:
-                pass
-            except PellucidError as error:
-                if not any(fault.kind == INVALID_OUTPUT for fault in verdict.faults):
-                    complaint = error.advice.partition("\n")[0]
-                    verdict.faults.insert(0, Fault(INVALID_OUTPUT, f"{error.cause}: {complaint}"))
-            finally:
-                validator.close()
 
     def _compare_code(self, flags: list[str], optimized: bytes) -> Fault | None:
         return compare_code(self.original, lambda data: _optimize(data, parse_flags(flags)), optimized)
@@ -144,6 +123,32 @@ class Checker:
         return Culprit(fault, len(names) - 1, names[-1], [*unlimited, f"--stop-after={len(names) - 1}"])
 
 
+def findings_for(plan: Plan, judge: Judge, verdict: Verdict, rounding: Rounding) -> Findings:
+    """Sets apart the differences that the flags may explain."""
+    findings = Findings(verdict, _code_exemption(plan))
+    if rounding or judge.intent.removes_invalid_code:
+        findings.doubts = [fault for fault in verdict.faults if fault.kind not in (INVALID_OUTPUT, CHANGED_INTERFACE)]
+        verdict.faults = [fault for fault in verdict.faults if fault not in findings.doubts]
+        if rounding != Rounding.FAST:
+            findings.doubted_cause = "16-bit floats" if rounding else "removing invalid instructions"
+    return findings
+
+
+def validate(plan: Plan, original: bytes, optimized: bytes, verdict: Verdict) -> None:
+    """With spirv-val, where it is installed and accepts the original."""
+    if validator := validator_for(plan, original, True):
+        try:
+            validator.check_outputs([optimized])
+        except InvalidModuleError:
+            pass
+        except PellucidError as error:
+            if not any(fault.kind == INVALID_OUTPUT for fault in verdict.faults):
+                complaint = error.advice.partition("\n")[0]
+                verdict.faults.insert(0, Fault(INVALID_OUTPUT, f"{error.cause}: {complaint}"))
+        finally:
+            validator.close()
+
+
 def _optimize(data: bytes, plan: Plan) -> bytes:
     outcome = run_plan(data, plan)
     return outcome.debug_module or outcome.module
@@ -155,7 +160,7 @@ def _code_exemption(plan: Plan) -> str:
     return "--keep-function needs the names that stripping removes" if plan.kept_functions else ""
 
 
-def _rounding(judge: Judge, plan: Plan) -> Rounding:
+def rounding_for(judge: Judge, plan: Plan) -> Rounding:
     if any(step.entry.name == "convert-relaxed-to-half" for step in plan.steps):
         return Rounding.HALVES
     programs = [references.program for references in judge.entries.values()]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from pellucid.errors import UnsupportedError
-from pellucid.execute.coverage import Coverage
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.interface import Stage
 from pellucid.execute.machine import StepLimitError
@@ -19,7 +18,7 @@ class References:
     def __init__(self, subject: Subject, defaults: Inputs, followed: int) -> None:
         self.subject = subject
         self.program = subject.code(defaults).program
-        self.coverage = Coverage(self.program)
+        self.coverage = subject.new_coverage(defaults)
         self.runs: list[Run] = []
         self.failures: dict[int, str] = {}  # Why, by seed.
         self.ran_out_of_steps = False
@@ -50,7 +49,7 @@ class References:
 
     def steer_by(self, other: Subject) -> list[Run]:
         """Further runs of the original, on inputs that reach what is new in another module."""
-        steering = Steering(other, Coverage(other.code(self.runs[0].device.inputs).program), MOST_STEPS // 3)
+        steering = Steering(other, other.new_coverage(self.runs[0].device.inputs), MOST_STEPS // 3)
         try:
             for reference in self.runs:
                 steering.learn(other.run(_bounded(reference.device)).device)

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from pellucid.execute.agreement import Rounding, agrees
 from pellucid.execute.buffers import Buffer, byte_size
 from pellucid.execute.locations import SourceLine
+from pellucid.execute.ports import ports_of
 from pellucid.execute.presentation import scalar_text
 from pellucid.execute.program import SHARED_BLOCKS
 from pellucid.execute.state import WHOLE_TEAM, Device, Row
 from pellucid.execute.undefined import UNDEFINED, taint_of
 from pellucid.execute.verdict import WRONG_RESULT, Fault
 from pellucid.ir.nodes import Instruction, Type
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
 
@@ -38,10 +40,15 @@ class Pair(NamedTuple):
         return Fault(WRONG_RESULT, message, self.line, self.subject, expected, actual, invocation=self.invocation)
 
 
-def result_pairs(original: Device, other: Device) -> Iterator[Pair]:
-    """Without what the invocations wrote that have undefined behaviour in the original."""
-    for pairs in (_in_buffers, _in_images, _in_outputs):
-        yield from pairs(original, other)
+def result_pairs(original: Device, other: Device, links_outputs: bool = False) -> Iterator[Pair]:
+    """Without what the invocations wrote that have undefined behaviour in the original.
+
+    Varyings that are linked are left to the stage that they feed.
+    """
+    ports = ports_of(original.program, StorageClass.OUTPUT) if links_outputs else []
+    yield from _in_buffers(original, other)
+    yield from _in_images(original, other)
+    yield from _in_outputs(original, other, {port.place for port in ports if port.is_varying})
 
 
 class Outlet(NamedTuple):
@@ -121,7 +128,7 @@ def _rows_by_owner(device: Device) -> dict[int, list[Row | None]]:
     return rows
 
 
-def _in_outputs(original: Device, other: Device) -> Iterator[Pair]:
+def _in_outputs(original: Device, other: Device, linked: set[tuple[str, int]]) -> Iterator[Pair]:
     """That an invocation emits as many vertices as before shows among its events."""
     truth, counterparts = original.program.module.bool_type(), _rows_by_owner(other)
     for owner, rows in _rows_by_owner(original).items():
@@ -147,6 +154,8 @@ def _in_outputs(original: Device, other: Device) -> Iterator[Pair]:
                 if name not in second and (owner, name) in original.untouched:
                     continue
                 for component, (expected, scalar) in output.items():
+                    if (name, component) in linked:
+                        continue
                     actual = second.get(name, {}).get(component, (UNDEFINED,))[0]
                     part = f"{vertex}, component {component},"
                     yield Pair(f"output {name}", part, scalar, expected, actual, None, number)

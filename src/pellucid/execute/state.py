@@ -75,6 +75,7 @@ class Device:
         self.is_reference = is_reference
         self.excused = excused
         self.spoils_races = False
+        self.earlier: Device | None = None  # The run of the stage before, if that feeds this one.
         self.buffers: dict[Binding, Buffer] = {}
         self.images: dict[Binding, Image] = {}
         self.shared: list[int] = []
@@ -103,6 +104,11 @@ class Device:
         self.probes = False
         self.outcomes: dict[tuple[Instruction, int, bool], tuple[int, int]] = {}
         self.sites: dict[Instruction, dict[tuple[Binding, int], Type]] = {}
+
+    @property
+    def stages(self) -> "list[Device]":
+        """This run, and then those that feed it."""
+        return [self, *(self.earlier.stages if self.earlier else [])]
 
     @property
     def undefined_behaviour(self) -> str:

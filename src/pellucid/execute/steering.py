@@ -147,10 +147,11 @@ class Steering:
             sources = self._coverage.dependence.sources(goal)
             tests = [each for each in sources if each.opcode == Op.SWITCH or is_comparison(each)][:6]
             if goal in _mishaps(device) or not tests or (goal not in tests and goal is not goal.parent.last):
-                Mutation(inputs, device, sources, generator).modestly()
+                Mutation(inputs, device, self._coverage, sources, generator).modestly()
                 continue
             for test in tests if generator.random() < 0.2 else [tests[int(len(tests) * generator.random() ** 3)]]:
-                Mutation(inputs, device, self._coverage.dependence.sources(test), generator).towards(test)
+                sources = self._coverage.dependence.sources(test)
+                Mutation(inputs, device, self._coverage, sources, generator).towards(test)
         return None if inputs.is_like(device.inputs) else inputs
 
 

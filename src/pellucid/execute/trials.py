@@ -10,8 +10,9 @@ from pellucid.execute.conduct import event_pairs, loosened_arithmetic, new_deeds
 from pellucid.execute.inputs import NO_LIMIT
 from pellucid.execute.intents import Intent
 from pellucid.execute.liberties import Ordeal, ordeals
-from pellucid.execute.machine import StepLimitError, run
+from pellucid.execute.machine import StepLimitError
 from pellucid.execute.results import Pair, result_pairs
+from pellucid.execute.seams import seam_faults
 from pellucid.execute.state import UNDEFINED_BRANCH, Device
 from pellucid.execute.stops import StopJudge
 from pellucid.execute.subject import Run, Subject
@@ -41,11 +42,11 @@ class Trial:
         truth, inputs = self._truth, self._inputs
         followed = {number for number, session in self.reference.sessions.items() if not session.is_cut_short}
         try:
-            first = self.optimized.run(inputs, followed - truth.lost.keys(), truth.lost)
+            first = self.optimized.run(inputs, followed - truth.lost.keys(), truth)
             devices = [first.device]
-            if any(deed.what == UNDEFINED_BRANCH for deed in first.device.deeds):
+            if any(deed.what == UNDEFINED_BRANCH for stage in first.device.stages for deed in stage.deeds):
                 # Such a branch is harmless if both ways do the same, as after unswitching on a test that never ran.
-                devices.append(self.optimized.run(replace(inputs, takes_unlikely_branches=True), (), truth.lost).device)
+                devices.append(self.optimized.run(replace(inputs, takes_unlikely_branches=True), (), truth).device)
         except StepLimitError as error:
             self._report(
                 [Fault(WRONG_RESULT, f"{error.cause} ({error.place}), but the original takes {truth.steps:,}")]
@@ -53,8 +54,9 @@ class Trial:
             return
         for device in devices:
             self._report(self._differences(device))
+        self._report(seam_faults(truth, first.device, self.rounding) if with_ordeals else ())
         if with_ordeals and not self.verdict.faults and not self.intent.relaxes_precision:
-            for ordeal in ordeals(truth.program, first.device.program):
+            for ordeal in ordeals(truth, first.device):
                 self._report(self._undergo(ordeal))
         self._compare_stops(first)
 
@@ -67,7 +69,7 @@ class Trial:
         yield from new_deeds(truth, device)
         yield from new_descriptors(truth, device)
         yield from weaker_accesses(truth, device, intent.changes_memory_model)
-        for found in chain(result_pairs(truth, device), event_pairs(truth, device, intent)):
+        for found in chain(result_pairs(truth, device, intent.links_outputs), event_pairs(truth, device, intent)):
             if isinstance(found, Pair):
                 self.verdict.compared_scalars += found.expected >= 0
             if fault := found.fault(device, self.rounding) if isinstance(found, Pair) else found:
@@ -76,12 +78,12 @@ class Trial:
     def _undergo(self, ordeal: Ordeal) -> Iterator[Fault]:
         inputs = self._inputs
         try:
-            truth = run(self.original.code(inputs, ordeal.original), inputs, is_reference=True)
-            device = run(self.optimized.code(inputs, ordeal.optimized), inputs, excused=truth.lost)
+            truth = self.original.run(inputs, liberty=ordeal.original).device
+            device = self.optimized.run(inputs, (), truth, ordeal.optimized).device
         except StepLimitError:
             return
         yield from loosened_arithmetic(truth, device)
-        for pair in result_pairs(truth, device):
+        for pair in result_pairs(truth, device, self.intent.links_outputs):
             if (not ordeal.subjects or pair.subject in ordeal.subjects) and (
                 fault := pair.fault(device, self.rounding)
             ):

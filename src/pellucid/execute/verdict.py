@@ -43,6 +43,9 @@ class Fault:
         return _LATER_PROMISES.get(self.kind, 1)
 
     def __str__(self) -> str:
+        return "\n".join(self.describe())
+
+    def describe(self) -> list[str]:
         details = [f"in {self.stack}"] if self.stack else []
         details += [f"entry point {self.entry_point}"] if self.entry_point else []
         details += [
@@ -53,7 +56,7 @@ class Fault:
         details += [f"with {self.inputs}"] if self.inputs else []
         details += [f"with records read {' and '.join(self.models)}"] if self.models else []
         text = f"{self.line}: " * bool(self.line) + f"{self.kind}: {self.message}"
-        return f"{text}\n  {', '.join(details)}" if details else text
+        return [text, f"  {', '.join(details)}"] if details else [text]
 
 
 @dataclass

@@ -2,12 +2,12 @@
 
 from pellucid.editing.editor import Editor
 from pellucid.errors import UsageError
-from pellucid.ir.module import EntryPoint
+from pellucid.ir.module import EntryPoint, Module
 from pellucid.spirv.enums import ExecutionModel
 
 VERTEX, CONTROL, EVALUATION = "vertex", "tessellation control", "tessellation evaluation"
 GEOMETRY, TASK, MESH, FRAGMENT = "geometry", "task", "mesh", "fragment"
-_KINDS = {
+KINDS = {
     ExecutionModel.VERTEX: VERTEX,
     ExecutionModel.TESSELLATION_CONTROL: CONTROL,
     ExecutionModel.TESSELLATION_EVALUATION: EVALUATION,
@@ -34,7 +34,7 @@ class Stage:
         self.name = name  # Of its file.
         self.editor = editor
         self.entry = entry
-        self.kind = _KINDS[entry.model]
+        self.kind = KINDS[entry.model]
 
     @property
     def shares_outputs(self) -> bool:
@@ -43,24 +43,30 @@ class Stage:
 
 
 def stages_in_order(names: list[str], editors: list[Editor]) -> list[Stage]:
-    """Each entry point is a stage, so one module may hold several."""
-    stages: list[Stage] = []
-    for name, editor in zip(names, editors):
-        if not editor.module.entry_points:
+    entries = entries_in_order(names, [editor.module for editor in editors])
+    return [Stage(names[index], editors[index], entry) for index, entry in entries]
+
+
+def entries_in_order(names: list[str], modules: list[Module]) -> list[tuple[int, EntryPoint]]:
+    """With the index of each one's module. Each entry point is a stage, so one module may hold several."""
+    entries: list[tuple[int, EntryPoint]] = []
+    for index, (name, module) in enumerate(zip(names, modules)):
+        if not module.entry_points:
             raise UsageError(f"{name} has no entry point", advice="Nothing was written.")
-        for entry in editor.module.entry_points:
-            if entry.model not in _KINDS:
-                advice = "Nothing was written. Optimize compute and ray tracing shaders with pellucid-opt."
+        for entry in module.entry_points:
+            if entry.model not in KINDS:
+                advice = "Nothing was written. Compute and ray tracing shaders are taken one at a time."
                 raise UsageError(f"`{entry.name}` in {name} is no stage of a graphics pipeline", advice=advice)
-            stages.append(Stage(name, editor, entry))
-    stages.sort(key=lambda stage: list(_MAY_FEED).index(stage.kind))
-    if len(stages) < 2:
+            entries.append((index, entry))
+    entries.sort(key=lambda each: list(_MAY_FEED).index(KINDS[each[1].model]))
+    if len(entries) < 2:
         raise UsageError("a pipeline needs at least two stages", advice="pellucid-opt optimizes one alone.")
-    for first, second in zip(stages, stages[1:]):
-        if first.kind == second.kind:
-            cause = f"there are two {first.kind} stages: `{first.entry.name}` in {first.name}"
-            raise UsageError(f"{cause}, and `{second.entry.name}` in {second.name}", advice="Nothing was written.")
-        if second.kind not in _MAY_FEED[first.kind]:
-            cause = f"the {first.kind} stage in {first.name} cannot feed the {second.kind} stage in {second.name}"
+    for (one, first), (two, second) in zip(entries, entries[1:]):
+        kind, next_kind = KINDS[first.model], KINDS[second.model]
+        if kind == next_kind:
+            cause = f"there are two {kind} stages: `{first.name}` in {names[one]}, and `{second.name}` in {names[two]}"
+            raise UsageError(cause, advice="Nothing was written.")
+        if next_kind not in _MAY_FEED[kind]:
+            cause = f"the {kind} stage in {names[one]} cannot feed the {next_kind} stage in {names[two]}"
             raise UsageError(cause, advice="Nothing was written. Name every stage that lies between them.")
-    return stages
+    return entries
