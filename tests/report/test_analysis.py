@@ -6,14 +6,19 @@ from pathlib import Path
 import pytest
 
 from pellucid.binary.reader import read_module
+from pellucid.execute.inputs import Inputs
+from pellucid.execute.program import entry_keys, read_located
+from pellucid.execute.subject import Subject
 from pellucid.pipeline.flags import parse_flags
 from pellucid.report.graph import NODE_HEIGHT, NODE_WIDTH, lay_out
 from pellucid.report.history import History
+from pellucid.report.lines import stage_that_took
 from pellucid.report.listing import list_module
-from pellucid.report.losses import vanished_lines, variable_fates
+from pellucid.report.losses import variable_fates
 from pellucid.report.matching import RowMatcher
 from pellucid.report.sources import source_files
 from pellucid.spirv.text.names import Names
+from pellucid.spirv.words import to_words
 from support.shaders import compile_shader
 from support.tools import ROOT, compile_source
 
@@ -40,7 +45,7 @@ def history_of(flags: str) -> History:
 
 def fates_on_line(history: History, line: int) -> dict[str, tuple[str, str]]:
     return {
-        fate.variable.name: (run.shown.name, history.stages[run.stage].name if run.stage else "")
+        fate.variable.identity.name: (run.shown.name, history.stages[run.stage].name if run.stage else "")
         for fate in variable_fates(history)
         for run in fate.runs
         if run.first[1] <= line <= run.last[1]
@@ -53,8 +58,33 @@ def test_each_loss_names_its_pass() -> None:
     assert blamed["kept"] == blamed["late"] == ("FULLY", "")
     assert blamed["dead"] == ("NO", "dead-code")
     assert blamed["pair"] == ("PARTLY", "dead-code")
-    assert history.stages[vanished_lines(history.stages)["shader.comp", 13]].name == "fold-branches"
+    assert history.stages[stage_that_took(history.stages, ("shader.comp", 13))].name == "fold-branches"
     assert history.stages[-1].diff.renumbers
+
+
+@pytest.mark.parametrize(("name", "level"), [("tiny_mlp.slang", "-O"), ("pbr_clustered.comp", "-Os")])
+def test_page_and_debugger_agree(name: str, level: str) -> None:
+    history = History(compile_shader(ROOT / "examples/programs" / name), parse_flags([level]))
+    subject = Subject(history.result, entry_keys(read_located(history.result)[0], "")[0])
+    _, debugger, sessions = subject.run(Inputs(), followed=[5], excused=())
+    runs = [(fate.variable.identity, run) for fate in variable_fates(history) for run in fate.runs]
+    compared = set()
+    for stop in {stop.point: stop for stop in sessions[5].stops}.values():
+        shown = {each for identity in debugger.shown_at(stop) for each in (identity, identity._replace(home=()))}
+        in_scope = {each.identity for scope in stop.point.scope.lexical.chain for each in scope.variables}
+        for identity, run in runs:
+            if run.first <= stop.place.line <= run.last and run.shown.name != "PARTLY" and identity in in_scope:
+                assert (identity in shown) == (run.shown.name == "FULLY"), (identity, stop.place)
+                compared.add((identity, stop.place.line))
+    assert len(compared) > 150
+
+
+def test_remarks_on_slang_loops_have_lines() -> None:
+    history = History(compile_shader(ROOT / "examples/programs/tiny_mlp.slang"), parse_flags(["-O", "--remarks"]))
+    source = (ROOT / "examples/programs/tiny_mlp.slang").read_text().splitlines()
+    lines = [source[remark.line.number - 1] for remark in history.outcome.remarks if "a loop" in remark.text]
+    assert len(lines) > 5
+    assert all("for (" in line for line in lines)
 
 
 def test_variable_without_a_value_yet_is_not_lost() -> None:
@@ -69,8 +99,8 @@ def test_dropping_debug_info_is_a_loss_too() -> None:
 
 def test_diff_holds_only_what_the_pass_changed() -> None:
     _, idle, folded = history_of("--eliminate-dead-functions --eliminate-dead-branches").stages
-    assert idle.diff.hunks == []
-    removed = [row for hunk in folded.diff.hunks for kind, row in hunk.rows if kind == "removed"]
+    assert idle.diff.entries == []
+    removed = [row for kind, row in folded.diff.entries if kind == "removed"]
     assert "OpBranchConditional" in [row.opcode for row in removed]
     assert [row.place for row in removed if row.opcode == "OpStore"] == [("shader.comp", 13)]
 
@@ -94,7 +124,7 @@ def test_source_folder_is_not_left(tmp_path: Path) -> None:
 
 def test_graph_has_every_edge_and_no_overlap() -> None:
     module = compile_shader(ROOT / "examples/programs/bytecode_vm.comp")
-    for function in list(list_module(module, Names()).values())[1:]:
+    for function in list(list_module(to_words(module), read_located(module)[1], Names()).values())[1:]:
         graph = lay_out(function)
         assert len(graph.edges) == sum(len(set(block.successors)) for block in function.blocks)
         for index, node in enumerate(graph.nodes):

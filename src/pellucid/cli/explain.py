@@ -1,5 +1,6 @@
 """`pellucid explain`: one page that shows what the optimizer did to a module."""
 
+import gc
 from pathlib import Path
 
 from pellucid.cli.files import display_name, print_output, refuse_to_replace, report_error, write_output
@@ -49,4 +50,8 @@ def explain(source: str, flags: list[str], source_folder: Path | None) -> bytes:
 
     plan = parse_flags([*flags, "--remarks"])
     data = read_module_input(source, plan.options.target_environment)
-    return render_page(data, History(data, plan), Path(display_name(source)).name, flags, source_folder)
+    gc.disable()  # It would take most of the time, going over the history again and again.
+    try:
+        return render_page(data, History(data, plan), Path(display_name(source)).name, flags, source_folder)
+    finally:
+        gc.enable()

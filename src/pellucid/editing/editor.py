@@ -37,6 +37,7 @@ from pellucid.spirv.kinds import is_number_conversion, only_moves_data
 from pellucid.spirv.opcodes import Op
 
 _FEW_OPERANDS: Final = 16
+_FEW_BLOCKS: Final = 8
 
 
 class Remark:
@@ -47,6 +48,19 @@ class Remark:
         self.line = line
         self.text = text
         self.missed = missed
+
+
+def _line_for_remark(at: Instruction) -> Line | None:
+    """Slang gives the head of a loop no line. The branch that tests its condition, a few blocks on, has one."""
+    block, line = at.block, at.line
+    if line is not None or block is None or at.next is not None:
+        return line
+    for _ in range(_FEW_BLOCKS):
+        if len(block.successors) != 1:
+            break
+        block = block.successors[0]
+        line = block.terminator.line or line
+    return line
 
 
 class Editor:
@@ -70,7 +84,7 @@ class Editor:
 
     def remark(self, at: Instruction | None, text: str, missed: bool = False) -> None:
         if self.wants_remarks:
-            self.remarks.append(Remark(self.pass_name, None if at is None else at.line, text, missed))
+            self.remarks.append(Remark(self.pass_name, None if at is None else _line_for_remark(at), text, missed))
 
     def module_changed(self) -> None:
         """Follows each edit outside the functions."""

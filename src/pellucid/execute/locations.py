@@ -209,7 +209,7 @@ class Locations:
 
     def _meet_debug(self, start: int, opcode: int, result: int, operands: list[int]) -> None:
         if opcode == Debug.LINE:
-            self._set_line(SourceLine(self._file(operands[0]), self.number(operands[1])), is_core=False)
+            self._set_line(SourceLine(self.file_of(operands[0]), self.number(operands[1])), is_core=False)
         elif opcode == Debug.NO_LINE:
             self._set_line(None, is_core=False)
         elif opcode == Debug.SCOPE:
@@ -225,13 +225,13 @@ class Locations:
     def _meet_metadata(self, opcode: int, result: int, operands: list[int]) -> None:
         if opcode == Debug.FUNCTION:
             name, line = self.strings.get(operands[Operand.NAME], ""), self.number(operands[Operand.LINE])
-            self._lexicals[result] = Lexical(None, name, line, (name, line), self._file(operands[Operand.SOURCE]))
+            self._lexicals[result] = Lexical(None, name, line, (name, line), self.file_of(operands[Operand.SOURCE]))
             if self._uses_literals:
                 self._declared_lines[operands[Operand.OPENCL_FUNCTION]] = line
         elif opcode == Debug.LEXICAL_BLOCK and (parent := self._lexicals.get(operands[3])):
             line = self.number(operands[1])
             signature = (*parent.function.signature, len(parent.chain), line, self.number(operands[2]))
-            self._lexicals[result] = Lexical(parent, parent.function_name, line, signature, self._file(operands[0]))
+            self._lexicals[result] = Lexical(parent, parent.function_name, line, signature, self.file_of(operands[0]))
         elif opcode == Debug.LEXICAL_BLOCK_DISCRIMINATOR and operands[2] in self._lexicals:
             self._lexicals[result] = self._lexicals[operands[2]]
         elif opcode == Debug.FUNCTION_DEFINITION and operands[0] in self._lexicals:
@@ -244,7 +244,7 @@ class Locations:
         elif opcode in (Debug.LOCAL_VARIABLE, Debug.GLOBAL_VARIABLE):
             self._meet_variable(opcode == Debug.GLOBAL_VARIABLE, result, operands)
         elif opcode == Debug.SOURCE:
-            self._last_file = self._file(result)
+            self._last_file = self.file_of(result)
             if len(operands) > 1:
                 self._source_text[self._last_file] = self.strings.get(operands[1], "")
         elif opcode == Debug.SOURCE_CONTINUED and self._last_file in self._source_text:
@@ -318,7 +318,7 @@ class Locations:
         constant = self._value(word)
         return constant.number if constant else 0
 
-    def _file(self, source: int) -> str:
+    def file_of(self, source: int) -> str:
         opcode, operands = self.metadata.get(source, (0, []))
         return self.strings.get(operands[0], "") if opcode == Debug.SOURCE else ""
 

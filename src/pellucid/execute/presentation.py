@@ -51,6 +51,18 @@ class Presenter:
         """`shown` is the part of the variable at `path`."""
         return self._value(self._descend(self._resolve(variable.type), path)[0], shown)
 
+    def count(self, variable: Variable, path: Path) -> int:
+        """How many members the part at `path` has."""
+        return self._count(self._descend(self._resolve(variable.type), path)[0])
+
+    def _count(self, debug_type: DebugType) -> int:
+        opcode, operands = debug_type
+        if opcode == Debug.TYPE_COMPOSITE:
+            return len(self._members(operands))
+        if opcode == Debug.TYPE_ARRAY:
+            return self._locations.constant(operands[-1])
+        return self._locations.number(operands[1]) if opcode in _KINDS else 0
+
     def _value(self, debug_type: DebugType, shown: Shown) -> Value:
         opcode, operands = debug_type
         if shown is None:
@@ -65,9 +77,7 @@ class Presenter:
             names = [name for name, _ in self._members(operands)]
             return Composite(STRUCT, len(names), member, names, self._locations.strings.get(operands[0], ""))
         # A value that comes in pieces ends with the last that is available.
-        length = 0
-        if opcode in (Debug.TYPE_ARRAY, Debug.TYPE_VECTOR) and len(operands) == 2:
-            length = (self._locations.constant if opcode == Debug.TYPE_ARRAY else self._locations.number)(operands[1])
+        length = self._count(debug_type) if len(operands) == 2 else 0
         return Composite(_KINDS.get(opcode, ARRAY), max(length, len(shown)), member)
 
     def _scalar_type(self, debug_type: DebugType) -> Type:

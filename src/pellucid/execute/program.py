@@ -35,7 +35,7 @@ _BUFFER_STORAGE: Final = {
     StorageClass.UNIFORM, StorageClass.STORAGE_BUFFER, StorageClass.PUSH_CONSTANT, StorageClass.PHYSICAL_STORAGE_BUFFER,
     StorageClass.SHADER_RECORD_BUFFER_KHR, StorageClass.CROSS_WORKGROUP,
 }  # fmt: skip
-_OWN_STORAGE: Final = {
+OWN_STORAGE: Final = {
     StorageClass.FUNCTION, StorageClass.PRIVATE, StorageClass.INPUT, StorageClass.OUTPUT, StorageClass.UNIFORM_CONSTANT,
     StorageClass.RAY_PAYLOAD_KHR, StorageClass.INCOMING_RAY_PAYLOAD_KHR, StorageClass.HIT_ATTRIBUTE_KHR,
     StorageClass.CALLABLE_DATA_KHR, StorageClass.INCOMING_CALLABLE_DATA_KHR,
@@ -164,7 +164,7 @@ class Program:
         (self.buffer_storage if has_blocks else self.shared_storage).add(StorageClass.WORKGROUP)
         if self.entry.model in _SHARING_OUTPUTS:
             self.shared_storage.add(StorageClass.OUTPUT)
-        self.own_storage = _OWN_STORAGE - self.shared_storage
+        self.own_storage = OWN_STORAGE - self.shared_storage
 
     def _lay_out(self) -> None:
         for item in self.module.globals:

@@ -1,11 +1,11 @@
 """What a debugger shows for one variable: a value, in which any part may be None for "unavailable"."""
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from pellucid.execute.accesses import gatherer
 from pellucid.execute.locations import Record
-from pellucid.execute.program import MOST_SCALARS, Program, Registers, is_composite
+from pellucid.execute.program import MOST_SCALARS, OWN_STORAGE, Program, Registers, is_composite
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.spirv.opcodes import Op
 
@@ -15,6 +15,20 @@ Path = tuple[int, ...]
 
 def is_memory(value: Instruction) -> bool:
     return value.type.is_pointer
+
+
+def is_showable(value: Instruction) -> bool:
+    """Only numbers count: handles and addresses mean nothing outside their module."""
+    if is_memory(value):
+        return value.type.storage in OWN_STORAGE and _holds_only_numbers(value.type.element)
+    return value.opcode != Op.UNDEF and _holds_only_numbers(value.type)
+
+
+@lru_cache(maxsize=1024)
+def _holds_only_numbers(value_type: Type) -> bool:
+    if not is_composite(value_type) or value_type.opcode == Op.TYPE_COOPERATIVE_MATRIX_KHR:
+        return value_type.is_scalar
+    return all(map(_holds_only_numbers, value_type.members or [value_type.element] * (value_type.count != 0)))
 
 
 def with_piece(whole: Shown, path: Path, piece: Shown) -> Shown:
@@ -32,18 +46,15 @@ def shows_anything(shown: Shown) -> bool:
 
 
 class Values:
-    """Reads what records name. Only numbers count: handles and addresses mean nothing outside their module."""
+    """Reads what records name."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._is_data = cache(self._holds_only_numbers)
         self.gatherer = cache(partial(gatherer, program))
 
     def can_show(self, value: Instruction) -> bool:
-        if is_memory(value):
-            is_own = value.type.storage in self._program.own_storage
-            return is_own and self._is_data(value.type.element) and value in self._program.slots
-        return self._is_data(value.type) and value in self._program.slots
+        is_own = not is_memory(value) or value.type.storage in self._program.own_storage
+        return is_own and is_showable(value) and value in self._program.slots
 
     def read(self, value: Instruction, registers: Registers) -> Shown:
         """None for a value that has not been computed yet."""
@@ -58,8 +69,3 @@ class Values:
             return ()
         path = tuple(registers[self._program.slots.get(index, 0)] for index in record.indices)
         return path if all(type(index) is int and 0 <= index < MOST_SCALARS for index in path) else None
-
-    def _holds_only_numbers(self, value_type: Type) -> bool:
-        if not is_composite(value_type) or value_type.opcode == Op.TYPE_COOPERATIVE_MATRIX_KHR:
-            return value_type.is_scalar
-        return all(map(self._is_data, value_type.members or [value_type.element] * (value_type.count != 0)))

@@ -28,7 +28,7 @@ class Node:
 
     @property
     def lines(self) -> str:
-        numbers = [row.place[1] for row in self.block.rows if row.place is not None]
+        numbers = [row.place.number for row in self.block.rows if row.place is not None]
         if not numbers:
             return "no source line"
         return f"line {numbers[0]}" if numbers[0] == numbers[-1] else f"line {numbers[0]} → {numbers[-1]}"

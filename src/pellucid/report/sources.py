@@ -2,34 +2,38 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
+import pygments
 from markupsafe import Markup
-from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Keyword, Name, Number, String, Text
 
 from pellucid.debuginfo.opcodes import Debug
 from pellucid.errors import PellucidError
+from pellucid.execute.locations import SourceLine
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Instruction
-from pellucid.report.listing import Place
 from pellucid.spirv.opcodes import Op
 
 LINE_DIRECTIVE = re.compile(r'\s*#\s*line\s+(\d{1,10})(?:\s+"([^"]*)")?')
 LINE_END = re.compile(r"\r\n?|\n")
 HLSL_SUFFIXES = (".hlsl", ".hlsli", ".slang", ".fx", ".fxh", ".usf", ".ush")
 HLSL_LANGUAGES = (5, 11)  # HLSL and Slang, as OpSource numbers them.
+MOST_HIGHLIGHTED = 500_000  # Characters in a file.
+COLOURED = (Comment.Preproc, Comment, Keyword, Name.Builtin, Number, String)  # page.css has a colour for each.
 
 
 @dataclass
 class SourceFile:
     name: str
-    rows: list[tuple[Place, Markup]]
+    rows: list[tuple[SourceLine, Markup]]
     has_text: bool = True
 
 
-def source_files(module: Module, places: set[Place], folder: Path | None) -> list[SourceFile]:
+def source_files(module: Module, places: set[SourceLine], folder: Path | None) -> list[SourceFile]:
     """The files that `places` lie in. Each place gets a row, if only an empty one."""
     texts = _embedded_texts(module)
     languages = [source.operands[0].number for source in module.sources if source.opcode == Op.SOURCE]
@@ -43,11 +47,6 @@ def source_files(module: Module, places: set[Place], folder: Path | None) -> lis
     for name in sorted({name for name, _ in missing}):
         files.append(SourceFile(name, [(place, Markup()) for place in missing if place[0] == name], has_text=False))
     return files
-
-
-def style_sheet(style: str) -> str:
-    formatter: HtmlFormatter[str] = HtmlFormatter(style=style)
-    return "\n".join(formatter.get_token_style_defs("#source code"))  # type: ignore[no-untyped-call]
 
 
 def _embedded_texts(module: Module) -> dict[str, str]:
@@ -81,16 +80,21 @@ def _text_on_disk(name: str, folder: Path) -> str:
     return ""
 
 
-def _rows(name: str, text: str, is_hlsl: bool) -> list[tuple[Place, Markup]]:
+def _rows(name: str, text: str, is_hlsl: bool) -> list[tuple[SourceLine, Markup]]:
     lines = LINE_END.split(text.removeprefix("\ufeff").rstrip())
     if lines[0].startswith("// OpModuleProcessed") and "#line 1" in lines:  # glslang's preamble for SPIR-V 1.0.
         lines = lines[lines.index("#line 1") + 1 :]
     lexer = get_lexer_by_name("hlsl" if is_hlsl or name.lower().endswith(HLSL_SUFFIXES) else "glsl", stripnl=False)
-    highlighted = highlight("\n".join(lines), lexer, HtmlFormatter(nowrap=True)).split("\n")
+    if len(text) > MOST_HIGHLIGHTED:
+        lexer = get_lexer_by_name("text", stripnl=False)
+    # Each token with a kind costs the page an element.
+    coloured = cache(lambda kind: next((each for each in COLOURED if kind in each), Text))
+    tokens = ((coloured(kind), token) for kind, token in lexer.get_tokens("\n".join(lines)))
+    highlighted = pygments.format(tokens, HtmlFormatter(nowrap=True)).split("\n")
     rows = []
     number = 1
     for line, html in zip(lines, highlighted):
-        rows.append(((name, number), Markup(html)))
+        rows.append((SourceLine(name, number), Markup(html)))
         directive = LINE_DIRECTIVE.match(line)
         name, number = (directive[2] or name, int(directive[1])) if directive else (name, number + 1)
     return rows

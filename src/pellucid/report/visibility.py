@@ -1,198 +1,199 @@
-"""Where a debugger stops in a written module, and which variables it can show there, without running anything.
+"""Where the debugger stops in a written module, and which variables it shows there, without running anything.
 
-The writer makes its records true for a reader that goes down the file, so that is how they are read here.
+It reads what `pellucid run --trace` reads, and the debugger says what it can show. The writer makes its records true
+on every path and down the file alike, so one walk down the file stands for all runs.
 Sets of variables are the bits of an int, since a shader can have thousands of both variables and lines.
 """
 
-from dataclasses import dataclass
-from enum import IntEnum
+from collections import defaultdict
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache
+from typing import NamedTuple
 
 from pellucid.analysis.flow import blocks_in_order
-from pellucid.debuginfo.metadata import name_of, parent_scope
-from pellucid.debuginfo.opcodes import Debug, Operand
-from pellucid.ir.debug import Line, Record, Scope, records_before
+from pellucid.debuginfo.opcodes import Operand
+from pellucid.execute.locations import Identity, Lexical, Locations, Point, Record, Scope, SourceLine, Variable
+from pellucid.execute.presentation import Presenter
+from pellucid.execute.shown import Path, is_memory, is_showable
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.ir.pointers import root_of
 from pellucid.report.assignment import Assignments
-from pellucid.report.listing import Place
 from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
-
-FIRST_MEMBER = 9  # Among the operands of a DebugTypeComposite.
-
-
-class Shown(IntEnum):
-    NO = 0
-    PARTLY = 1  # Only some members, or only in some copies of the line.
-    FULLY = 2
-
-
-@dataclass(frozen=True, order=True)
-class SourceVariable:
-    """What identifies a variable in every version of a module."""
-
-    file: str
-    line: int
-    column: int
-    name: str
 
 
 @dataclass
 class Stop:
     """All the stops on one source line."""
 
+    order: int  # Of the first in the file.
     somewhere: int = 0  # The variables that show at least a member at one of them.
-    everywhere: int = -1  # Those that show whole at each one where they are in scope.
+    hidden: int = 0  # Those that do not show whole at one where they are in scope.
+    has_code: bool = False  # Otherwise only records stand there.
+    calls: bool = False  # Whether it holds a call that no scope could tell of, once it is inlined.
 
-    def shows(self, bit: int) -> Shown:
-        if not self.somewhere & bit:
-            return Shown.NO
-        return Shown.FULLY if self.everywhere & bit else Shown.PARTLY
+    def showing(self, whole: bool) -> int:
+        return self.somewhere & ~self.hidden if whole else self.somewhere
+
+
+class Binding(NamedTuple):
+    order: int
+    id: int  # Of a value, or of the variable in which the memory lies.
+
+
+@dataclass
+class Sight:
+    stops: dict[SourceLine, Stop] = field(default_factory=dict)
+    bindings: dict[int, list[Binding]] = field(default_factory=lambda: defaultdict(list))  # By variable, in order.
+
+
+class SourceVariable(NamedTuple):
+    place: SourceLine
+    identity: Identity
+    function: str
 
 
 class Catalogue:
-    """Gives each source variable a bit, the same in every version of a module."""
+    """Numbers the source variables, alike in every version of a module."""
 
     def __init__(self) -> None:
-        self.bits: dict[SourceVariable, int] = {}
-        self.functions: dict[SourceVariable, str] = {}
+        self.variables: list[SourceVariable] = []
+        self._numbers: dict[Identity, int] = {}
 
-    def bit_of(self, declaration: Instruction, function: Instruction | None) -> int:
-        operands = declaration.operands
-        source = operands[Operand.SOURCE]
-        file = Line(source, 0, 0, 0, 0).file if source.opcode == Debug.SOURCE else ""
-        key = SourceVariable(file, operands[Operand.LINE].number, operands[Operand.COLUMN].number, name_of(declaration))
-        self.functions.setdefault(key, "" if function is None else name_of(function))
-        return self.bits.setdefault(key, 1 << len(self.bits))
+    def number_of(self, variable: Variable, declaration: list[int], locations: Locations) -> int:
+        identity = variable.identity
+        if identity not in self._numbers and identity._replace(home=()) in self._numbers:
+            identity = identity._replace(home=())  # A global that was made local.
+        if identity not in self._numbers:
+            self._numbers[identity] = len(self.variables)
+            place = SourceLine(locations.file_of(declaration[Operand.SOURCE]), identity.line)
+            function = variable.lexical.function_name if variable.lexical else ""
+            self.variables.append(SourceVariable(place, identity, function))
+        return self._numbers[identity]
 
 
-def find_stops(module: Module, catalogue: Catalogue) -> dict[Place, Stop]:
-    stops: dict[Place, Stop] = {}
+def look_at(module: Module, locations: Locations, catalogue: Catalogue) -> Sight:
+    reader = _Reader(locations, catalogue)
+    entries = {entry.function for entry in module.entry_points}
     for function in module.functions:
         if function.blocks:
-            _Reader(module, function, catalogue, stops).read()
-    return stops
+            reader.read(function, function in entries)
+    return reader.sight
 
 
 class _Reader:
-    def __init__(self, module: Module, function: Function, catalogue: Catalogue, stops: dict[Place, Stop]) -> None:
-        self.function = function
-        self.stops = stops
-        self.bits: dict[Record, int] = {}
-        self.declared: dict[Instruction | None, int] = {}  # The variables of each lexical scope; None has the globals.
-        self.in_scope: dict[Instruction | None, int] = {}
-        self.pieces: dict[int, dict[tuple[int, ...], Fraction]] = {}
-        self.shares: dict[int, Fraction] = {}  # The sum of each variable's pieces.
-        self.whole = self.partial = self.in_memory = 0
-        memory = self._find_globals(module, catalogue)
-        is_entry = any(entry.function is function for entry in module.entry_points)
-        private = self.whole
-        self._find_locals(module, catalogue, memory)
-        self.assignments = Assignments(memory, private, 0 if is_entry else private)
-
-    def _find_globals(self, module: Module, catalogue: Catalogue) -> dict[Instruction, int]:
-        memory = {
-            variable: catalogue.bit_of(declarations[0], None)
-            for variable, declarations in module.debug.described_globals.items()
-            if variable.opcode == Op.VARIABLE and variable.type.storage == StorageClass.PRIVATE
+    def __init__(self, locations: Locations, catalogue: Catalogue) -> None:
+        self.sight = Sight()
+        self._points = locations.points
+        self._numbers = {
+            variable: catalogue.number_of(variable, locations.metadata[number][1], locations)
+            for number, variable in locations.variables.items()
         }
-        for bit in memory.values():
-            self.whole |= bit
-        self.declared[None] = self.in_memory = self.whole
+        self._count = cache(Presenter(locations).count)
+        self._can_show = cache(is_showable)
+        self._global_memory: dict[Instruction, int] = {}
+        self._globals = 0
+        for variable, memory in locations.globals:
+            if memory.type.storage == StorageClass.PRIVATE and is_showable(memory):
+                self._global_memory[memory] = 1 << self._numbers[variable]
+                self._globals |= self._global_memory[memory]
+                self.sight.bindings[self._numbers[variable]].append(Binding(0, memory.id))
+        self._in_scope: dict[Lexical | None, int] = {None: self._globals}
+        self._pieces: dict[int, dict[Path, Fraction]] = {}
+        self._shares: dict[int, Fraction] = {}  # The sum of each variable's pieces.
+        self._whole = self._partial = self._in_memory = 0
+
+    def read(self, function: Function, is_entry: bool) -> None:
+        self._pieces.clear()
+        self._whole = self._partial = self._in_memory = self._globals
+        in_file_order = list(function.blocks)
+        assignments = Assignments(self._memory_of(function), self._globals, 0 if is_entry else self._globals)
+        assignments.solve(blocks_in_order(function))
+        ends: dict[Block, Point | None] = {}
+        for block in in_file_order:
+            # A line that runs on from the block before makes no new stop.
+            last = ends.get(block.predecessors[0]) if len(block.predecessors) == 1 else None
+            ends[block] = self._read_block(block, assignments, last)
+
+    def _memory_of(self, function: Function) -> dict[Instruction, int]:
+        memory = dict(self._global_memory)
+        for block in function.blocks:
+            for instruction in block.instructions():
+                for point in self._points[instruction]:
+                    if point.record and point.record.value and is_memory(point.record.value):
+                        root = root_of(point.record.value)
+                        memory[root] = memory.get(root, 0) | 1 << self._numbers[point.record.variable]
         return memory
 
-    def _find_locals(self, module: Module, catalogue: Catalogue, memory: dict[Instruction, int]) -> None:
-        instructions = [instruction for block in self.function.blocks for instruction in block.instructions()]
-        for record in (record for instruction in instructions for record in records_before(instruction)):
-            if record.variable is not None:
-                home = record.variable.scope.lexical
-                bit = catalogue.bit_of(record.variable.declaration, module.debug.functions_of_scopes.get(home))
-                self.bits[record] = bit
-                self.declared[home] = self.declared.get(home, 0) | bit
-                if record.is_memory and record.value is not None:
-                    root = root_of(record.value)
-                    memory[root] = memory.get(root, 0) | bit
-
-    def read(self) -> None:
-        in_file_order = list(self.function.blocks)
-        self.assignments.solve(blocks_in_order(self.function))
-        for block in in_file_order:
-            self._read_block(block)
-
-    def _read_block(self, block: Block) -> None:
-        assigned = self.assignments.at_start(block)
-        last: tuple[Place, Scope | None] | None = None
+    def _read_block(self, block: Block, assignments: Assignments, last: Point | None) -> Point | None:
+        assigned = assignments.at_start(block)
         for instruction in block.instructions():
-            for record in records_before(instruction):
-                self._apply(record)
-                if not record.is_memory and record.line is not None and record.line.number:
-                    last = self._reach(record.line, record.scope, assigned, last) if block.reachable else last
-            runs = block.reachable and instruction.opcode not in (Op.PHI, Op.VARIABLE, Op.UNREACHABLE)
-            if runs and instruction.line is not None and instruction.line.number:
-                last = self._reach(instruction.line, instruction.scope, assigned, last)
-            assigned |= self.assignments.written_by(instruction)
+            runs = block.reachable and instruction.opcode != Op.UNREACHABLE
+            for point in self._points[instruction]:
+                if point.record:
+                    self._apply(point.record, point.order)
+                if point.line and runs:
+                    if not (last and last.line == point.line and _call_of(last.scope) is _call_of(point.scope)):
+                        self._arrive(point.line, point, assigned)
+                    last = point
+                    if not point.record:
+                        stop = self.sight.stops[point.line]
+                        stop.has_code = True
+                        if instruction.opcode == Op.FUNCTION_CALL:
+                            stop.calls, last = point.scope is None, None
+            assigned |= assignments.written_by(instruction)
+        return last
 
-    def _reach(
-        self, line: Line, scope: Scope | None, assigned: int, last: tuple[Place, Scope | None] | None
-    ) -> tuple[Place, Scope | None]:
-        place = (line.file, line.number)
-        if (place, scope) != last:
-            in_scope = self._variables_in(None if scope is None else scope.lexical)
-            # Memory that nothing has written yet holds no value of the program's, so there is none to lose.
-            meaningful = in_scope & ~(self.in_memory & ~assigned)
-            stop = self.stops.setdefault(place, Stop())
-            stop.somewhere |= (self.whole | self.partial) & meaningful
-            stop.everywhere &= self.whole & meaningful | ~in_scope
-        return place, scope
+    def _arrive(self, line: SourceLine, point: Point, assigned: int) -> None:
+        lexical = point.scope.lexical if point.scope else None
+        if line not in self.sight.stops:
+            self.sight.stops[line] = Stop(point.order)
+        stop, in_scope = self.sight.stops[line], self._variables_in(lexical)
+        # Memory that nothing has written yet holds no value of the program's, so there is none to lose.
+        meaningful = in_scope & ~(self._in_memory & ~assigned)
+        stop.somewhere |= self._partial & meaningful
+        stop.hidden |= in_scope & ~(self._whole & meaningful)
 
-    def _variables_in(self, lexical: Instruction | None) -> int:
-        if lexical not in self.in_scope:
-            found = self.declared[None]
-            seen: set[Instruction] = set()
-            outer = lexical
-            while outer is not None and outer not in seen:
-                seen.add(outer)
-                found |= self.declared.get(outer, 0)
-                outer = parent_scope(outer)
-            self.in_scope[lexical] = found
-        return self.in_scope[lexical]
+    def _variables_in(self, lexical: Lexical | None) -> int:
+        if lexical and lexical not in self._in_scope:
+            for scope in reversed(lexical.chain):
+                if scope not in self._in_scope:
+                    own = {self._numbers[variable] for variable in scope.variables}
+                    self._in_scope[scope] = self._in_scope[scope.parent] | sum(1 << number for number in own)
+        return self._in_scope[lexical]
 
-    def _apply(self, record: Record) -> None:
-        if record.variable is None:
-            return
-        bit = self.bits[record]
-        path = tuple(index.number for index in record.path)
-        if not path or bit not in self.pieces:
-            self.pieces[bit], self.shares[bit] = {}, Fraction(0)
-        pieces = self.pieces[bit]
-        self.shares[bit] -= pieces.pop(path, 0)
-        if record.value is not None and record.value.opcode != Op.UNDEF:
-            pieces[path] = _share_of(record.variable.declaration.operands[Operand.TYPE], path)
-            self.shares[bit] += pieces[path]
-        self.whole = self.whole | bit if self.shares[bit] >= 1 else self.whole & ~bit
-        self.partial = self.partial | bit if pieces else self.partial & ~bit
-        self.in_memory = self.in_memory | bit if record.is_memory else self.in_memory & ~bit
+    def _apply(self, record: Record, order: int) -> None:
+        number, value = self._numbers[record.variable], record.value
+        if value and not self._can_show(value):
+            value = None
+        if value:
+            self.sight.bindings[number].append(Binding(order, (root_of(value) if is_memory(value) else value).id))
+        if record.indices:
+            is_whole, is_partial = self._set_piece(number, record, value is not None)
+        else:
+            self._pieces.pop(number, None)
+            is_whole = is_partial = value is not None
+        bit = 1 << number
+        self._whole = self._whole | bit if is_whole else self._whole & ~bit
+        self._partial = self._partial | bit if is_partial else self._partial & ~bit
+        self._in_memory = self._in_memory | bit if value and is_memory(value) else self._in_memory & ~bit
 
-
-def _share_of(debug_type: Instruction, path: tuple[int, ...]) -> Fraction:
-    """How much of a variable of this type the member at `path` is."""
-    share = Fraction(1)
-    for index in path:
-        while debug_type.opcode in (Debug.TYPEDEF, Debug.TYPE_QUALIFIER):
-            debug_type = debug_type.operands[int(debug_type.opcode == Debug.TYPEDEF)]
-        if debug_type.opcode in (Debug.TYPE_ARRAY, Debug.TYPE_VECTOR, Debug.TYPE_MATRIX):
-            share /= max(debug_type.operands[1].number, 1)
-            debug_type = debug_type.operands[0]
-        elif debug_type.opcode == Debug.TYPE_COMPOSITE:
-            members = _members_of(debug_type)
-            share /= max(len(members), 1)
-            debug_type = members[index].operands[Operand.TYPE] if index < len(members) else debug_type
-    return share
+    def _set_piece(self, number: int, record: Record, shows: bool) -> tuple[bool, bool]:
+        """Gives whether the variable now shows whole, and whether at all."""
+        if number not in self._pieces:
+            self._pieces[number], self._shares[number] = {}, Fraction(0)
+        pieces, path = self._pieces[number], tuple(index.number for index in record.indices)
+        self._shares[number] -= pieces.pop(path, 0)
+        if shows:
+            parts = 1
+            for depth in range(len(path)):
+                parts *= max(self._count(record.variable, path[:depth]), 1)
+            pieces[path] = Fraction(1, parts)
+            self._shares[number] += pieces[path]
+        return self._shares[number] >= 1, bool(pieces)
 
 
-@lru_cache(maxsize=64)
-def _members_of(composite: Instruction) -> list[Instruction]:
-    return [node for node in composite.operands[FIRST_MEMBER:] if node.opcode == Debug.TYPE_MEMBER]
+def _call_of(scope: Scope | None) -> object:
+    return scope and scope.call
