@@ -5,7 +5,12 @@ from __future__ import annotations
 from pellucid.binary.decoder import Decoder
 from pellucid.binary.metadata_reader import MetadataReader
 from pellucid.debuginfo.opcodes import DEBUG_BASE, DEREF, Debug, Operand, is_metadata
-from pellucid.debuginfo.repair import carry_scopes_forward, scope_merge_branches, separate_memory_from_values
+from pellucid.debuginfo.repair import (
+    carry_scopes_forward,
+    find_mirrors,
+    scope_merge_branches,
+    separate_memory_from_values,
+)
 from pellucid.ir.debug import WHOLE, CallSite, Line, Record, Scope, Variable
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.spirv import layout as layouts
@@ -175,6 +180,8 @@ class DebugReader:
         if self._records:
             separate_memory_from_values(self._records)
             carry_scopes_forward(function)
+            if not all([record.is_memory for record in self._records]):
+                find_mirrors(self._module, function)
         if self._module.debug.scopes:
             scope_merge_branches(function)
         self._waiting = {}

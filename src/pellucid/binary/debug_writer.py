@@ -5,9 +5,11 @@ from __future__ import annotations
 from pellucid.analysis.flow import number_instructions
 from pellucid.binary.encoder import Encoder, same_line
 from pellucid.binary.metadata_writer import MetadataWriter
-from pellucid.debuginfo.display import Display, Statement
+from pellucid.debuginfo.assignments import Assignments
+from pellucid.debuginfo.display import Display
 from pellucid.debuginfo.opcodes import Debug
-from pellucid.debuginfo.slots import IN_MEMORY, UNAVAILABLE, Assignments, Step
+from pellucid.debuginfo.slots import IN_MEMORY, UNAVAILABLE, Step
+from pellucid.debuginfo.views import Statement
 from pellucid.ir.debug import Line, Scope
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo
 from pellucid.spirv.opcodes import Op
@@ -143,7 +145,6 @@ class DebugWriter:
     def _stop_once(self, display: Display, first: Step, scope: Scope) -> None:
         """Stops after all that a line assigns here. No variable is ended only to be given its value next."""
         line = first.record.line
-        self._catch_up_caller(display, scope)
         display.apply(first.changes)
         while self._next_step < len(self._steps):
             step = self._steps[self._next_step]
@@ -157,6 +158,8 @@ class DebugWriter:
             self._next_step += 1
         if not display.is_settled(scope):
             statements = display.statements_for(scope)
+            if len(statements) > 1 and statements[-1].view.shown.is_declared:
+                statements.sort(key=_can_be_stop)
             self._write_statements(statements[:-1], None, None)
             self._write_statements(statements[-1:], scope, line)
 
@@ -165,15 +168,7 @@ class DebugWriter:
         return line is not None and self._stops.get(line.number, self) is not scope.site
 
     def _catch_up(self, display: Display, scope: Scope) -> None:
-        self._catch_up_caller(display, scope)
         self._write_statements(display.statements_for(scope), None, None)
-
-    def _catch_up_caller(self, display: Display, scope: Scope) -> None:
-        """A debugger can show a caller's variables too, so they come first when a callee is entered."""
-        site = scope.site
-        in_force = self._scope
-        if site is not None and in_force is not None and in_force.site is site.scope.site:
-            self._write_statements(display.statements_for(site.scope), None, None)
 
     def _write_statements(self, statements: list[Statement], scope: Scope | None, line: Line | None) -> None:
         """A record with a line is a stop. Only the assignment itself may make one, and only in its own frame."""
@@ -243,6 +238,10 @@ class DebugWriter:
             if self._scope is not None:
                 self._stops[line.number] = self._scope.site
         encoder.line = line
+
+
+def _can_be_stop(statement: Statement) -> bool:
+    return not statement.view.shown.is_declared
 
 
 def _is_live_memory(step: Step) -> bool:

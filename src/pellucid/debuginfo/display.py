@@ -6,76 +6,15 @@ them between inlined copies, and lets no piece override a whole. A belief is `ce
 
 from __future__ import annotations
 
+from pellucid.debuginfo.assignments import Assignments
 from pellucid.debuginfo.meetings import find_meetings
 from pellucid.debuginfo.metadata import Metadata, parent_scope
-from pellucid.debuginfo.opcodes import Operand
-from pellucid.debuginfo.slots import IN_MEMORY, IN_SLOT, UNAVAILABLE, Assignments, Change, Slot
+from pellucid.debuginfo.opcodes import Debug, Operand
+from pellucid.debuginfo.slots import IN_MEMORY, IN_SLOT, UNAVAILABLE, Change, Slot
+from pellucid.debuginfo.views import Belief, Pane, Shown, Statement, View
 from pellucid.ir.debug import CallSite, Scope
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.spirv.opcodes import Op
-
-
-class Pane:
-    """The variables of one lexical scope, and the inlined copy that they currently speak of."""
-
-    def __init__(self, lexical: Instruction) -> None:
-        self.lexical = lexical
-        self.outer: Pane | None = None
-        self.variables: dict[Instruction, Shown] = {}
-        self.sites: set[CallSite | None] = set()  # The copies that have code.
-        self.scope: Scope | None = None
-        self.queue: list[View] = []
-        self.depth = -1  # Among the visible panes, if it is one.
-
-
-class Shown:
-    """One DebugLocalVariable, with its instances."""
-
-    def __init__(self, declaration: Instruction, pane: Pane) -> None:
-        self.declaration = declaration
-        self.pane = pane
-        self.instances: dict[CallSite | None, Slot] = {}
-        self.is_declared = False  # It only ever lives in memory, so DebugDeclare says it all.
-        self.is_stated = False
-        self.namesake: Shown | None = None  # The first of several with this name and line, such as a global's frames.
-        self.view: View | None = None
-
-
-class View:
-    """What debuggers believe of a variable, or of one member of it."""
-
-    def __init__(self, shown: Shown, parent: View | None, index: int) -> None:
-        self.shown = shown
-        self.parent = parent
-        self.path: list[int] = [] if parent is None else [*parent.path, index]
-        self.children: dict[int, View] = {}
-        self.source: Slot | None = None
-        self.pieces_from: Slot | None = None  # The slot whose members the children follow.
-        self.believed = UNAVAILABLE
-        self.certain = True
-        self.queued = False
-        self.queued_at = 0  # How many loop headers the walk had passed.
-        self.earlier: Belief | None = None  # What it was before the branch that the walk has left.
-
-
-class Belief:
-    """What a debugger that follows execution holds of a view, in other branches than the one that stated it."""
-
-    def __init__(self, view: View, binding: Instruction | None, scope: Scope) -> None:
-        self.view = view
-        self.binding = binding  # None if that is not known.
-        self.scope = scope
-        self.branch: Block | None = None
-        self.joins_passed = 0  # It holds until the walk comes to a join.
-
-
-class Statement:
-    """A record to write."""
-
-    def __init__(self, view: View, scope: Scope, binding: Instruction) -> None:
-        self.view = view
-        self.scope = scope
-        self.binding = binding
 
 
 class Display:
@@ -93,10 +32,12 @@ class Display:
         self._restored: list[list[View]] = []  # Certain in the branches of each block, but not where those join.
         self._joins_passed = 0
         self._statements: list[Statement] = []
-        self._visible: list[Pane] = []  # From the scope last asked about, outermost first.
+        self._visible: list[Pane] = []  # From the scope last asked about and its callers, outermost first.
+        self._site: CallSite | None = None  # Of that scope.
         self._woken: list[Pane] = []  # Those of them whose queues have filled since.
         self._watchers: dict[Slot, list[View]] = {}  # The views to look at again when a slot changes.
         self._loops_passed = 0
+        self._has_globals = False
         self._followers: dict[tuple[Shown, Instruction], View] = {}  # The namesake last declared on each memory.
         self._settled: Scope | None = None  # Nothing visible from here has changed since the last look.
         for variable, slot in assignments.variables.items():
@@ -108,6 +49,8 @@ class Display:
             shown = pane.variables.get(declaration)
             if shown is None:
                 shown = pane.variables[declaration] = Shown(declaration, pane)
+                shown.is_global = variable.declaration.opcode == Debug.GLOBAL_VARIABLE
+                self._has_globals = self._has_globals or shown.is_global
             shown.instances[variable.scope.site] = slot
         for pane in self._panes.values():
             pane.outer = self._pane_around(self._enclosing(pane.lexical))
@@ -188,6 +131,10 @@ class Display:
             for view in self._followers.values():
                 self._doubt(view)
             self._followers = {}
+        if self._has_globals and block.continue_target is not None:
+            for pane in self._visible:
+                for view in pane.suspended:
+                    self._doubt(view)
         meetings = self._meetings[block.index]
         if meetings:
             if any(source.index >= block.index for source in block.predecessors):
@@ -262,24 +209,37 @@ class Display:
         return scope is self._settled
 
     def statements_for(self, scope: Scope) -> list[Statement]:
-        """What makes every variable that is visible from `scope` right, innermost scope last."""
+        """What makes every variable of `scope` and of its inlined callers right, innermost scope last."""
         self._statements = []
-        entered: list[Pane] = []
+        entered: list[tuple[Pane, CallSite | None]] = []
+        site = scope.site
         pane = self._pane_around(scope.lexical)
-        while pane is not None and not (pane.depth >= 0 and pane.scope is not None and pane.scope.site is scope.site):
-            entered.append(pane)
-            pane = pane.outer
+        while pane is None or not (pane.depth >= 0 and pane.scope is not None and pane.scope.site is site):
+            if pane is not None:
+                entered.append((pane, site))
+                pane = pane.outer
+            elif site is None:
+                break
+            else:
+                pane = self._pane_around(site.scope.lexical)
+                site = site.scope.site
         while self._visible and self._visible[-1] is not pane:
             self._visible.pop().depth = -1
+        if scope.site is not self._site:
+            self._site = scope.site
+            while self._has_globals and pane is not None and site is scope.site:
+                self._resume(pane)
+                pane = pane.outer
         woken = [each for each in self._woken if each.depth >= 0]
         if len(woken) > 1:
             woken.sort(key=_pane_depth)
-        for pane in reversed(entered):
-            pane.depth = len(self._visible)
-            self._visible.append(pane)
-            woken.append(pane)
-        for pane in woken:
-            self._bring_up_to_date(pane, scope.site)
+        for each in woken:
+            self._bring_up_to_date(each, None if each.scope is None else each.scope.site)
+        for each, site in reversed(entered):
+            each.depth = len(self._visible)
+            self._visible.append(each)
+            self._resume(each)
+            self._bring_up_to_date(each, site)
         self._woken.clear()
         self._settled = scope
         return self._statements
@@ -309,8 +269,26 @@ class Display:
             )
         for view in queue:
             if view.queued and (view.parent is None or view.parent.pieces_from is not None):
-                self._refresh(view, False)
+                if view.shown.is_global and site is not self._site:
+                    self._suspend(view.shown)
+                else:
+                    self._refresh(view, False)
             view.queued = False
+
+    def _suspend(self, shown: Shown) -> None:
+        """A caller's copy of a global is ended, or each assignment would be restated in every frame of the stack."""
+        view = shown.view
+        assert view is not None
+        may_show = not view.certain or view.believed is not UNAVAILABLE or view.pieces_from is not None
+        if not shown.is_declared and (may_show or (view not in shown.pane.suspended and self._path[-1].in_cycle)):
+            self._state(view, UNAVAILABLE)
+        shown.pane.suspended[view] = None
+
+    def _resume(self, pane: Pane) -> None:
+        if pane.suspended:
+            for view in pane.suspended:
+                self._enqueue(view)
+            pane.suspended = {}
 
     def _ever_shows(self, slot: Slot | None) -> bool:
         if slot is not None and slot.example.opcode == IN_SLOT and not slot.varies:
@@ -383,8 +361,13 @@ class Display:
         if namesake is not None and binding.opcode == IN_MEMORY:
             # A debugger that knows variables by name and line shows stores only in the one declared last.
             before = self._followers.get((namesake, binding))
-            if before is not None and before.shown.pane.depth < 0 and before.shown.pane is not view.shown.pane:
-                self._doubt(before)
+            if before is not None and before.shown.pane is not view.shown.pane:
+                pane = before.shown.pane
+                if pane.depth < 0:
+                    self._doubt(before)
+                elif before.shown.is_global and before.shown.view is not None:
+                    before.certain = False
+                    pane.suspended[before if before.shown.is_declared else before.shown.view] = None
             self._followers[namesake, binding] = view
 
 

@@ -6,7 +6,8 @@ It is the binding that all predecessors agree on, else a phi that merges exactly
 from __future__ import annotations
 
 from pellucid.analysis.frontiers import Frontiers, common_dominator, dominator_preorder
-from pellucid.debuginfo.slots import IN_SLOT, MEETING, UNAVAILABLE, Assignments, Change, Slot
+from pellucid.debuginfo.assignments import Assignments
+from pellucid.debuginfo.slots import IN_SLOT, MEETING, UNAVAILABLE, Change, Slot
 from pellucid.hints import Final
 from pellucid.ir.nodes import NO_TYPE, Block, Instruction
 from pellucid.spirv.opcodes import Op
@@ -60,10 +61,7 @@ def _may_linger(assignments: Assignments, slot: Slot) -> bool:
 
 def _region(slot: Slot) -> Block:
     """Outside what this block dominates the slot is unavailable, which needs no meeting to say."""
-    root = slot
-    while root.parent is not None:
-        root = root.parent
-    region = root.declared_in or slot.blocks[0]
+    region = slot.outermost.declared_in or slot.blocks[0]
     for block in slot.blocks:
         region = common_dominator(region, block)
     return region

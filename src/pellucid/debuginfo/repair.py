@@ -5,15 +5,18 @@ from __future__ import annotations
 from pellucid.debuginfo.metadata import Metadata
 from pellucid.debuginfo.opcodes import Debug, Operand
 from pellucid.hints import Final
-from pellucid.ir.debug import Record, Scope, Variable, prepend_record, records_before
+from pellucid.ir.debug import Record, Scope, Variable, pointer_for_records, prepend_record, records_before
+from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction
-from pellucid.ir.pointers import accesses_of, indices_of, root_of
+from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, root_of
+from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
 
 _NAMED: Final = {
     Debug.SOURCE, Debug.TYPE_BASIC, Debug.TYPEDEF, Debug.TYPE_ENUM, Debug.TYPE_COMPOSITE, Debug.TYPE_MEMBER,
     Debug.GLOBAL_VARIABLE, Debug.FUNCTION_DECLARATION, Debug.FUNCTION, Debug.LOCAL_VARIABLE,
 }  # fmt: skip
+_MOST_SHADOW_USES: Final = 64
 # The operand without which a type says nothing, and is invalid.
 _BASE_TYPES: Final = {Debug.TYPE_VECTOR: 0, Debug.TYPE_MATRIX: 0, Debug.TYPE_VECTOR_ID: 0, Debug.TYPEDEF: 1}
 
@@ -96,6 +99,44 @@ def separate_memory_from_values(records: list[Record]) -> None:
         for memory in memories:
             for access in accesses_of(memory):
                 _record_write(variable, memory, access)
+
+
+def find_mirrors(module: Module, function: Function) -> None:
+    """Slang loads a variable only to describe it. That load will go, but the memory that it read may still tell."""
+    for block in function.blocks:
+        fresh: dict[Instruction, Instruction] = {}  # Loaded values and their members, while their memory is unchanged.
+        instruction = block.first
+        while instruction is not None:
+            if fresh and instruction.last_record is not None:
+                for record in records_before(instruction):
+                    if record.value is not None and not record.is_memory:
+                        record.mirror = fresh.get(record.value)
+            operands = instruction.operands
+            if instruction.opcode == Op.LOAD:
+                if _can_mirror(operands[0]):
+                    fresh[instruction] = operands[0]
+            elif instruction.opcode == Op.COMPOSITE_EXTRACT:
+                if operands[0] in fresh:
+                    indices = [module.unsigned(index.number) for index in operands[1:]]
+                    fresh[instruction] = pointer_for_records(fresh[operands[0]], indices)
+            elif fresh and _may_change_what_is_read(instruction):
+                fresh = {}
+            instruction = instruction.next
+
+
+def _can_mirror(pointer: Instruction) -> bool:
+    root = root_of(pointer)
+    if pointer.type.storage == StorageClass.INPUT:
+        return not root.has(Decoration.VOLATILE) and root.decoration(Decoration.BUILT_IN) != BuiltIn.HELPER_INVOCATION
+    return pointer.type.storage == StorageClass.FUNCTION
+
+
+def _may_change_what_is_read(instruction: Instruction) -> bool:
+    if instruction.opcode == Op.STORE:
+        # Such as the store to the shadow that Slang keeps of each variable.
+        root = root_of(instruction.operands[0])
+        return root.opcode != Op.VARIABLE or root.use_count > _MOST_SHADOW_USES or not _is_only_stored_to(root)
+    return not is_access_chain(instruction) and any([operand.type.is_pointer for operand in instruction.operands])
 
 
 def _is_only_stored_to(memory: Instruction) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.twins import may_have_twin
 from pellucid.editing.edges import incoming_values, set_merge
 from pellucid.editing.editor import Editor
 from pellucid.ir.debug import CallSite, Record, Scope, Variable, append_record, current, records_before
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo, add_use, link_before
-from pellucid.ir.pointers import is_access_chain
 from pellucid.spirv.kinds import has_fixed_members
 from pellucid.spirv.opcodes import Op
 
@@ -138,6 +138,8 @@ class Cloner:
             record.pointer = self._recorded_value(record.pointer)
         if record.value is not None:
             record.value = self._recorded_value(record.value)
+        if record.mirror is not None:
+            record.mirror = self._recorded_value(record.mirror)
         if record.path:
             record.path = [self._recorded_value(index) for index in record.path]
         return record
@@ -179,6 +181,7 @@ class Cloner:
         copy = Instruction(erased.opcode, erased.type, copies)
         copy.erased = True
         copy.block = erased.block
+        copy.annotations = erased.annotations
         return copy
 
     def _scope_of(self, instruction: Instruction, source: Function) -> Scope | None:
@@ -211,4 +214,4 @@ class Cloner:
 def can_recover_from(erased: Instruction) -> bool:
     """Whether the operands of an erased instruction tell a debugger anything about its value."""
     opcode = erased.opcode
-    return has_fixed_members(opcode) or opcode == Op.COPY_OBJECT or opcode == Pseudo.SPLIT or is_access_chain(erased)
+    return has_fixed_members(opcode) or opcode == Op.COPY_OBJECT or opcode == Pseudo.SPLIT or may_have_twin(erased)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.motion import Sure
 from pellucid.editing.editor import Editor
 from pellucid.editing.records import forget_assignments, forget_line
@@ -13,13 +14,59 @@ from pellucid.ir.debug import (
     Scope,
     Variable,
     append_record,
+    current,
+    prepend_record,
     records_before,
 )
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import accesses_of, root_of
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
 _LONGEST_STATEMENT: Final = 64  # In instructions.
+_FREE_RECORDS: Final = 64
+_CODE_FOR_EACH_RECORD: Final = 8
+
+
+class Declarations:
+    """The records that say which source variables live in each local or parameter of one function."""
+
+    def __init__(self, editor: Editor, function: Function) -> None:
+        self._function = function
+        self._found: dict[Instruction, list[Record]] | None = None if editor.module.debug.has_variables else {}
+        self._counts: dict[Variable | None, int] = {}
+
+    def _on(self, memory: Instruction) -> list[Record]:
+        if self._found is None:
+            self._found = {}
+            for instruction in instructions_of(self._function):
+                for record in records_before(instruction) if instruction.last_record is not None else []:
+                    self._counts[record.variable] = self._counts.get(record.variable, 0) + 1
+                    if record.is_memory and record.variable is not None and record.value is not None:
+                        self._found.setdefault(current(record.value), []).append(record)
+        return self._found.get(memory, [])
+
+    def hide_during(self, call: Instruction, memory: Instruction) -> None:
+        """For a call that now changes `memory` bit by bit, where the source assigns it once the call is over."""
+        assert call.next is not None
+        for declaration in self._on(memory):
+            hidden = Record(declaration.variable, None, declaration.path, None)
+            hidden.is_for_call = True
+            append_record(call, hidden)
+            again = Record(declaration.variable, None, declaration.path, memory)
+            again.is_memory = True
+            prepend_record(call.next, again)
+
+    def mirror(self, store: Instruction, original: Instruction) -> None:
+        """For the only store to a copy that is about to go. Its variables show `original` while that is unchanged."""
+        for declaration in self._on(store.operands[0]):
+            if self._counts[declaration.variable] == 1:
+                record = Record(declaration.variable, None, declaration.path, store.operands[1])
+                record.mirror = original
+                record.line = store.line
+                record.scope = store.scope
+                append_record(store, record)
+                declaration.variable = None
 
 
 def supersede(editor: Editor, old: Instruction, new: Instruction) -> None:
@@ -72,8 +119,8 @@ def replace_by_members(editor: Editor, composite: Instruction, members: dict[int
     editor.discard(composite)
 
 
-def localize(editor: Editor, variable: Instruction, function: Function) -> Instruction:
-    """Turns a global into a local of the one function that uses it, and keeps it visible there.
+def localize(editor: Editor, variable: Instruction, function: Function, frames: list[Scope]) -> Instruction:
+    """Turns a global into a local of the one function that uses it. It shows in `frames`, and in those that use it.
 
     The caller gives the pointers made from it their new storage class.
     """
@@ -87,7 +134,7 @@ def localize(editor: Editor, variable: Instruction, function: Function) -> Instr
     declarations = debug.described_globals.get(variable)
     if declarations:
         anchor = function.blocks[0].body_start
-        for scope in _frames_using(editor, variable, function):
+        for scope in frames or _frames_of(editor, accesses_of(variable), function):
             for declaration in declarations:
                 record = Record(Variable(declaration, scope), None, WHOLE, local)
                 record.is_memory = True
@@ -96,12 +143,21 @@ def localize(editor: Editor, variable: Instruction, function: Function) -> Instr
     return local
 
 
-def _frames_using(editor: Editor, variable: Instruction, function: Function) -> list[Scope]:
+def frames_for_globals(editor: Editor, function: Function) -> list[Scope]:
+    """All the inlined calls of a function, if a record for each global in each of them is not out of proportion."""
+    described = editor.module.debug.described_globals
+    count = len([variable for variable in described if variable.type.storage == StorageClass.PRIVATE])
+    code = instructions_of(function) if count else []
+    frames = _frames_of(editor, code, function)
+    return frames if 0 < count * len(frames) <= _FREE_RECORDS + len(code) // _CODE_FOR_EACH_RECORD else []
+
+
+def _frames_of(editor: Editor, code: list[Instruction], function: Function) -> list[Scope]:
     debug = editor.module.debug
     frames: dict[Scope, None] = {}
     if function.debug_function is not None:
         frames[debug.scope_for(function.debug_function, None)] = None
-    for user in accesses_of(variable):
+    for user in code:
         scope = user.scope
         while scope is not None:
             outermost = debug.functions_of_scopes.get(scope.lexical)
@@ -176,7 +232,7 @@ def sink_stores(editor: Editor, stores: list[Instruction], merge: Block, value: 
         following = store.parent.terminator
         # No stop may lie between the old place and the new, or it would show the memory without the store.
         if following.last_record is not None:
-            root_of(pointer).misses_stores = True
+            editor.record_store(store, pointer, store.operands[1])
         forget_line(editor, following)
         editor.discard(store)
     editor.insert_at_start(merge, Op.STORE, NO_TYPE, [pointer, value])

@@ -27,9 +27,8 @@ def stack_text(stop: Stop) -> str:
     for point in [*stop.calls, stop.point]:
         if point.scope:
             calls = point.scope.call.calls if point.scope.call else []
-            frames += [
-                f"{call.scope.lexical.function_name}:{call.line}" for call in calls if call.scope.lexical.signature
-            ]
+            # A function that the front end made up has no line.
+            frames += [f"{call.scope.lexical.function_name}:{call.line}" for call in calls if call.line]
             line = f":{point.line.number}" if point.line and point is not stop.point else ""
             frames.append(point.scope.lexical.function_name + line)
     return " > ".join(frames)

@@ -1,14 +1,14 @@
 """Compares what a debugger shows of one invocation with what the original does.
 
 Each stop must match one visit of the original to that place, in all of its variables at once. A variable may show
-any value that it has during the visit, since a stop can fall in the middle of a line.
+any value that it has during the visit, since a stop can fall in the middle of a line. The callers' variables count too.
 """
 
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from pellucid.execute.agreement import Rounding, agrees
 from pellucid.execute.debugger import Debugger, Session, Stop
@@ -16,6 +16,13 @@ from pellucid.execute.locations import Identity
 from pellucid.execute.presentation import Presenter, stack_text
 from pellucid.execute.shown import Path, Shown, shows_anything
 from pellucid.execute.verdict import AS_EXECUTED, IN_FILE_ORDER, PHANTOM_STOP, WRONG_VALUE, Fault, Verdict
+
+
+class Seen(NamedTuple):
+    """A variable in one frame."""
+
+    identity: Identity
+    frame: int  # 0 is the innermost.
 
 
 @dataclass
@@ -47,7 +54,7 @@ class StopJudge:
         lines = self.verdict.lines[model]
         lines.wanted.update(visit.place for visit in truth)
         counts = Counter(map(self._key, stops))
-        wrong: dict[object, set[Identity]] = {}
+        wrong: dict[object, set[Seen]] = {}
         taken: set[int] = set()
         cursor = 0
         for stop in stops:
@@ -58,8 +65,7 @@ class StopJudge:
                     self._report_phantom(model, stop, stop.place.line in visits)
                 continue
             candidates, known = visits[key], wrong.setdefault(key, set())
-            shown = {self._as_original(name): value for name, value in self.other.shown_at(stop).items()}
-            shown = {name: value for name, value in shown.items() if name not in known}
+            shown = {name: value for name, value in self._shown(stop, key is stop.place).items() if name not in known}
             # Visits come in order unless code moved, and each serves once unless its line was cut in parts.
             start = bisect_left(candidates, cursor)
             may_repeat = counts[key] > len(candidates) or start == len(candidates)
@@ -83,27 +89,34 @@ class StopJudge:
             lines.found.add(truth[index].place)
             self._count_variables(model, shown, truth[index])
 
+    def _shown(self, stop: Stop, with_callers: bool) -> dict[Seen, Shown]:
+        shown = {Seen(self._as_original(name), 0): value for name, value in self.other.shown_at(stop).items()}
+        for depth, frame in enumerate(self.other.frames_at(stop)[1:] if with_callers and stop.callers else (), 1):
+            for name in self.other.visible(frame.lexical) if frame.values else ():
+                if (value := frame.values.get(name)) is not None:
+                    shown[Seen(self._as_original(name), depth)] = value
+        return shown
+
     def _as_original(self, identity: Identity) -> Identity:
         """A global that was made local, or a local that was given its true scope, keeps all else."""
         return identity if identity in self.original.variables else identity._replace(home=())
 
-    def _count_variables(self, model: str, shown: dict[Identity, Shown], visit: Stop) -> None:
+    def _count_variables(self, model: str, shown: dict[Seen, Shown], visit: Stop) -> None:
         share = self.verdict.variables[model]
         for name, value in self.original.shown_at(visit).items():
             pair = visit.place, name
             if pair not in share.found and shows_anything(value):
                 share.wanted.add(pair)
-                if shows_anything(shown.get(name)):
+                if shows_anything(shown.get(Seen(name, 0))):
                     share.found.add(pair)
 
-    def _fits(self, shown: dict[Identity, Shown], visit: Stop) -> bool:
-        values = visit.values
+    def _fits(self, shown: dict[Seen, Shown], visit: Stop) -> bool:
         return all(
-            values.get(name) == value or self._wrong_part(value, _truths(visit, name)) is None
+            _on_arrival(visit, name) == value or self._wrong_part(value, _truths(visit, name)) is None
             for name, value in shown.items()
         )
 
-    def _disagreements(self, shown: dict[Identity, Shown], visit: Stop) -> dict[Identity, Path]:
+    def _disagreements(self, shown: dict[Seen, Shown], visit: Stop) -> dict[Seen, Path]:
         parts = {name: self._wrong_part(value, _truths(visit, name)) for name, value in shown.items()}
         return {name: path for name, path in parts.items() if path is not None}
 
@@ -130,16 +143,24 @@ class StopJudge:
         reason = "gets here only by other calls" if is_reached else "does not"
         self._report(model, stop, Fault(PHANTOM_STOP, f"the debugger stops here, but the original {reason}"))
 
-    def _report_value(self, model: str, stop: Stop, name: Identity, path: Path, shown: Shown, visit: Stop) -> None:
+    def _report_value(self, model: str, stop: Stop, seen: Seen, path: Path, shown: Shown, visit: Stop) -> None:
+        name = seen.identity
         presenter, variable = Presenter(self.original.program.locations), self.original.variables[name]
-        truth = visit.values[name]
+        truth = _on_arrival(visit, seen)
         for index in path:
             shown, truth = shown[index], truth[index]
         actual = "garbage" if shown < 0 else presenter.text(variable, shown, path)
         expected = presenter.text(variable, truth, path)
-        message = f"`{presenter.name(variable, path)}` shows {actual}, but in the original it is {expected}"
+        where = " in a caller's frame" * bool(seen.frame)
+        message = f"`{presenter.name(variable, path)}`{where} shows {actual}, but in the original it is {expected}"
         self._report(model, stop, Fault(WRONG_VALUE, message, None, name.name, expected, actual))
 
 
-def _truths(visit: Stop, name: Identity) -> list[Shown]:
-    return [visit.values.get(name), *visit.changes.get(name, ())]
+def _on_arrival(visit: Stop, seen: Seen) -> Shown:
+    """A global is in no frame of the original."""
+    is_in_caller = seen.frame and seen.identity in visit.callers[-seen.frame]
+    return (visit.callers[-seen.frame] if is_in_caller else visit.values).get(seen.identity)
+
+
+def _truths(visit: Stop, seen: Seen) -> list[Shown]:
+    return [_on_arrival(visit, seen), *visit.changes.get(seen.identity, ())]

@@ -92,6 +92,8 @@ class Record:
         self.value = value
         self.is_memory = False
         self.is_declaration = False  # Unlike a dereferenced value, it also speaks for the stores before it.
+        self.is_for_call = False  # It hides a variable that a call changes in place.
+        self.mirror: Instruction | None = None  # Memory that holds the same value here, in case the value goes.
         self.line: Line | None = None
         self.scope: Scope | None = None
         self.next: Record | None = None
@@ -100,6 +102,8 @@ class Record:
         twin = Record(self.variable, self.pointer, self.path, self.value)
         twin.is_memory = self.is_memory
         twin.is_declaration = self.is_declaration
+        twin.is_for_call = self.is_for_call
+        twin.mirror = self.mirror
         twin.line = self.line
         twin.scope = self.scope
         return twin
@@ -115,6 +119,15 @@ def current(value: Instruction) -> Instruction:
         value.replacement = newest
         value = following
     return newest
+
+
+def pointer_for_records(base: Instruction, indices: list[Instruction]) -> Instruction:
+    """An access chain that is no part of the code. Its indices are values, not literals."""
+    if not indices:
+        return base
+    chain = Instruction(Op.ACCESS_CHAIN, base.type, [base, *indices])
+    chain.erased = True
+    return chain
 
 
 def records_before(instruction: Instruction) -> list[Record]:

@@ -27,6 +27,16 @@ class Plan:
         self.trusts_input = False  # --skip-validation
         self.legalizes = False  # The input may break the rules that --legalize-hlsl mends.
 
+    def unwatched(self) -> Plan:
+        """The same changes to the code, with nothing printed, checked or written besides."""
+        twin = Plan()
+        twin.options = self.options
+        twin.steps = self.steps
+        twin.kept_functions = self.kept_functions
+        twin.trusts_input = self.trusts_input
+        twin.legalizes = self.legalizes
+        return twin
+
     @property
     def is_watched(self) -> bool:
         return self.reports_time or self.prints_each_step or self.validates_each_step

@@ -21,6 +21,7 @@ from pellucid.spirv.environments import environment_version
 from pellucid.version import VERSION
 
 if TYPE_CHECKING:
+    from pellucid.pipeline.losses import Losses
     from pellucid.pipeline.watcher import Watcher
 
 # Alone, these give back the very code that they were given, so that it is optimized alike after them.
@@ -34,6 +35,7 @@ class Outcome:
         self.debug_module = modules[1] if len(modules) > 1 else None
         self.remarks: list[Remark] = editor.remarks
         self.warnings = editor.warnings
+        self.has_variables = editor.module.debug.has_variables
         self.time_report = ""
 
     def report(self, plan: Plan, input_name: str) -> str:
@@ -48,7 +50,10 @@ class Outcome:
 
 def run_for_user(data: bytes, plan: Plan) -> Outcome:
     """For an output that leaves pellucid. It is validated wherever spirv-val is installed."""
-    return _run(data, plan, validator_for(plan, data, True), None)
+    outcome = _run(data, plan, validator_for(plan, data, True), None)
+    if plan.wants_remarks and outcome.has_variables:
+        outcome.remarks.extend(find_losses(data, plan).remarks())
+    return outcome
 
 
 def run_plan(data: bytes, plan: Plan, observe: Callable[[Step | None, Editor], None] | None = None) -> Outcome:
@@ -69,6 +74,19 @@ def _run(
     finally:
         if validator is not None:
             validator.close()
+
+
+def find_losses(data: bytes, plan: Plan) -> Losses:
+    """Why the output of this plan cannot show some variables. It takes a run of its own."""
+    from pellucid.pipeline.losses import Losses
+
+    losses = Losses()
+    run = Run(data, plan.unwatched(), None)
+    with OwnFaults("explaining unavailable variables"):
+        run.run_plan(losses.observe)
+        run.finish_code()
+        losses.look("the portable form", run.editor)
+    return losses
 
 
 class Run:
@@ -102,12 +120,15 @@ class Run:
             self._changes_code = self._changes_code or step.entry.name not in _LEAVE_CODE
             notice_interrupt()
 
-    def finish(self) -> Outcome:
+    def finish_code(self) -> None:
         with OwnFaults("the portable form"):
             if self._changes_code:
                 self.editor.options.keeps_values = any([step.level == "-Og" for step in self._plan.steps])
                 make_portable(self.editor, self._given)
             respell_negative_indices(self.editor)
+
+    def finish(self) -> Outcome:
+        self.finish_code()
         with OwnFaults("writing"):
             outcome = Outcome(_write(self.editor.module, self._plan), self.editor)
         if self._watcher is not None and self._plan.reports_time:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pellucid.analysis.calls import callee_of
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.origins import Origins
-from pellucid.debuginfo.wrappers import describe_wrapper
+from pellucid.debuginfo.wrappers import describe_wrappers
 from pellucid.editing.blocks import hoist_variables, splice, split_at_call
 from pellucid.editing.cloning import Cloner
 from pellucid.editing.edges import jump
@@ -49,7 +49,7 @@ def inline_call(editor: Editor, call: Call, takes_body: bool) -> list[Call]:
     function = instruction.parent.function
     originals = blocks_in_order(callee)
     inner = calls_in(originals, call.in_continue, call.depth)
-    describe_wrapper(editor.module, instruction, callee)
+    describe_wrappers(editor.module, instruction, callee, bool(inner))
     cloner = Cloner(editor, function)
     cloner.as_inlined_at(instruction, call.line_number)
     for index, parameter in enumerate(callee.parameters):

@@ -57,7 +57,7 @@ def localize_static_resources(editor: Editor) -> None:
             continue
         for number, function in enumerate(users, 1):
             if number == len(users):
-                local = localize(editor, variable, function)
+                local = localize(editor, variable, function, [])
             else:
                 initializer = variable.operands[1] if len(variable.operands) > 1 else None
                 local = editor.add_local(function, variable.type.element, initializer)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of
 from pellucid.editing.editor import Editor
-from pellucid.editing.variables import fold_store_into_call
+from pellucid.editing.variables import Declarations, fold_store_into_call
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, is_access_chain
@@ -18,8 +18,10 @@ def pass_aggregates_in_place(editor: Editor, function: Function) -> None:
     """Passes a local aggregate itself, where the front end passes a temporary that it copies in and out.
 
     Debug info: the parameter is declared on the caller's variable, which holds the same values. A temporary
-    that is a source variable becomes unavailable, since the original may change after the call.
+    that is a source variable becomes unavailable, since the original may change after the call. So does the
+    caller's variable, during a call that changes it.
     """
+    declared = Declarations(editor, function)
     in_sight: set[Instruction] = set(function.parameters)
     for temporary in locals_of(function):
         if temporary.type.element.is_aggregate and 2 <= temporary.use_count <= 3:
@@ -31,7 +33,8 @@ def pass_aggregates_in_place(editor: Editor, function: Function) -> None:
                 original = _original_of(editor, temporary, stores[0])
                 if original is not None and (original in in_sight or _stays_in_sight(original)):
                     in_sight.add(original)
-                    _pass_in_place(editor, original, calls[0], stores[0], loads[0] if loads else None)
+                    if _pass_in_place(editor, original, calls[0], stores[0], loads[0] if loads else None) and loads:
+                        declared.hide_during(calls[0], original)
 
 
 def _original_of(editor: Editor, temporary: Instruction, copy_in: Instruction) -> Instruction | None:
@@ -44,7 +47,7 @@ def _original_of(editor: Editor, temporary: Instruction, copy_in: Instruction) -
 
 def _pass_in_place(
     editor: Editor, original: Instruction, call: Instruction, copy_in: Instruction, result: Instruction | None
-) -> None:
+) -> bool:
     temporary = copy_in.operands[0]
     before = _between(copy_in.operands[1], call)
     if (
@@ -52,24 +55,25 @@ def _pass_in_place(
         or copy_in not in before
         or any(_may_write(editor, step, original) for step in [*before, call] if step is not copy_in)
     ):
-        return
+        return False
     index = call.operands.index(temporary)
     if result is None:
         callee = callee_of(call)
         if not callee.blocks or any(access.opcode != Op.LOAD for access in accesses_of(callee.parameters[index - 1])):
-            return
+            return False
     else:
         copy_out = result.users()[0] if result.use_count == 1 else result
         after = _between(call, copy_out)
         if copy_out.opcode != Op.STORE or copy_out.operands[0] is not original or after is None or result not in after:
-            return
+            return False
         if editor.memory.is_volatile(copy_out) or any(_may_touch(editor, step, original) for step in after):
-            return
+            return False
         fold_store_into_call(editor, call, copy_out)
         editor.discard(result)
     editor.discard(copy_in)
     editor.replace_uses(temporary, original)
     editor.erase(temporary)
+    return True
 
 
 def _stays_in_sight(variable: Instruction) -> bool:

@@ -7,7 +7,9 @@ from pellucid.analysis.flow import contains, is_available, number_instructions
 from pellucid.analysis.uniformity import relies_on_uniform_choice
 from pellucid.editing.editor import Editor
 from pellucid.editing.unused import discard_if_unused
+from pellucid.editing.variables import Declarations
 from pellucid.hints import Final
+from pellucid.ir.debug import pointer_for_records
 from pellucid.ir.nodes import Function, Instruction, Pseudo, Type
 from pellucid.ir.pointers import accesses_of, derived_pointers, indices_of, is_access_chain, type_at
 from pellucid.passes.memory.locals import locals_of
@@ -20,7 +22,7 @@ _MOST_LOADS: Final = 64  # For one read of a part whose layout differs.
 def propagate_copies(editor: Editor, function: Function) -> None:
     """Reads the original instead of a local copy, when neither changes while the copy is in use.
 
-    Debug info: the copy becomes unavailable, unless the value that was copied stays alive.
+    Debug info: the copy shows the value that was copied, or else the original until that changes, if it leaves memory.
     """
     _propagate(editor, function, [variable for variable in locals_of(function) if _is_indexed_aggregate(variable)])
 
@@ -36,10 +38,11 @@ def _propagate(editor: Editor, function: Function, variables: list[Instruction])
     number_instructions(function)
     writes = Writes(editor.memory)
     changes = editor.changes
-    left = [variable for variable in sorted(variables, key=_first_use) if not _replace_copy(editor, variable, writes)]
+    declared = Declarations(editor, function)
+    left = [each for each in sorted(variables, key=_first_use) if not _replace_copy(editor, each, writes, declared)]
     # A copy that was itself copied whole may be read only in parts by now.
     for variable in reversed(left) if editor.changes != changes else []:
-        _replace_copy(editor, variable, writes)
+        _replace_copy(editor, variable, writes, declared)
 
 
 def _is_indexed_aggregate(variable: Instruction) -> bool:
@@ -56,7 +59,7 @@ def _first_use(variable: Instruction) -> int:
     return min([user.position for user in variable.users()], default=0)
 
 
-def _replace_copy(editor: Editor, variable: Instruction, writes: Writes) -> bool:
+def _replace_copy(editor: Editor, variable: Instruction, writes: Writes, declared: Declarations) -> bool:
     accesses = accesses_of(variable)
     reads = [access for access in accesses if access.opcode == Op.LOAD]
     stores = [access for access in accesses if access.opcode != Op.LOAD]
@@ -75,6 +78,7 @@ def _replace_copy(editor: Editor, variable: Instruction, writes: Writes) -> bool
         _read_as(editor, read, original, original.indices + indices_of(read.operands[0]))
     for pointer in pointers:
         editor.discard(pointer)
+    declared.mirror(store, pointer_for_records(original.root, _as_values(editor, original.indices)))
     editor.erase(store)
     editor.erase(variable)
     discard_if_unused(editor, store.operands[1])
@@ -103,11 +107,15 @@ def _loads_needed(source: Type, wanted: Type) -> int:
     return len(pairs)
 
 
+def _as_values(editor: Editor, indices: list[Instruction]) -> list[Instruction]:
+    return [editor.module.unsigned(each.number) if each.opcode == Pseudo.LITERAL else each for each in indices]
+
+
 def _read_as(editor: Editor, read: Instruction, original: Original, indices: list[Instruction]) -> None:
     """Makes a load read this part of the original, member by member where the two are laid out differently."""
     module = editor.module
     root = original.root
-    work = [(read, [module.unsigned(each.number) if each.opcode == Pseudo.LITERAL else each for each in indices])]
+    work = [(read, _as_values(editor, indices))]
     for load, path in work:
         if type_at(root.type.element, path) is not load.type:
             members = [editor.insert(load, Op.LOAD, load.type.member(at), [root]) for at in range(load.type.count)]

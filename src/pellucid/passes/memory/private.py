@@ -5,7 +5,8 @@ from __future__ import annotations
 from pellucid.analysis.calls import is_exported, named_at_module_level, root_functions
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.editing.editor import Editor
-from pellucid.editing.variables import localize
+from pellucid.editing.variables import frames_for_globals, localize
+from pellucid.ir.debug import Scope
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, derived_pointers, is_load_or_store_through
 from pellucid.passes.memory.locals import move_pointers_to
@@ -16,8 +17,9 @@ from pellucid.spirv.opcodes import Op
 def localize_private_variables(editor: Editor) -> None:
     """Makes a local of each Private variable that only one function uses, if that function runs at most once.
 
-    Debug info: the variable stays visible in that function, and in each inlined function that uses it.
+    Debug info: the variable stays visible in that function and its inlined calls; in a big one, in those that use it.
     """
+    frames: dict[Function, list[Scope]] = {}
     roots = root_functions(editor.module)
     for variable in _own_variables(editor, StorageClass.PRIVATE):
         users = variable.users()
@@ -30,7 +32,9 @@ def localize_private_variables(editor: Editor) -> None:
             is_load_or_store_through(access) or access.opcode == Op.COPY_MEMORY for access in accesses_of(variable)
         )
         if is_movable and _runs_once(function, roots):
-            move_pointers_to(editor, localize(editor, variable, function), StorageClass.FUNCTION)
+            if function not in frames:
+                frames[function] = frames_for_globals(editor, function)
+            move_pointers_to(editor, localize(editor, variable, function, frames[function]), StorageClass.FUNCTION)
 
 
 def _runs_once(function: Function, roots: list[Function]) -> bool:

@@ -1,0 +1,178 @@
+"""Why a variable is unavailable at a line. It reads the same assignments as the writer, and changes nothing."""
+
+from __future__ import annotations
+
+from pellucid.analysis.flow import instructions_of, number_instructions
+from pellucid.debuginfo.assignments import Assignments
+from pellucid.debuginfo.meetings import find_meetings
+from pellucid.debuginfo.metadata import name_of
+from pellucid.debuginfo.opcodes import Operand
+from pellucid.debuginfo.slots import IN_MEMORY, IN_SLOT, UNAVAILABLE, Slot, Step
+from pellucid.hints import Final
+from pellucid.ir.debug import Line, current, records_before
+from pellucid.ir.module import Module
+from pellucid.ir.nodes import Block, Function, Instruction, Pseudo
+from pellucid.ir.pointers import accesses_of, root_of
+from pellucid.spirv.opcodes import Op
+
+NEVER_READ: Final = "never read"
+NOT_COMPUTED: Final = "its value is not computed"
+COMPUTED_LATER: Final = "its value is computed elsewhere"
+PATHS_JOINED: Final = "not read after paths join"
+ASSIGNMENT_GONE: Final = "the code that assigned it is gone"
+STORE_REMOVED: Final = "a store to its memory was removed"
+IN_PLACE: Final = "a call is changing it in place"
+RESHAPED: Final = "its memory has another shape"
+
+Name = tuple[str, int]  # A source variable, in any version of a module: its name, and the line that declares it.
+
+
+def name_key(declaration: Instruction) -> Name:
+    return name_of(declaration), declaration.operands[Operand.LINE].number
+
+
+class Gap:
+    """From here on, all or part of a variable is unavailable."""
+
+    def __init__(self, name: Name, line: Line | None, reason: str) -> None:
+        self.name = name
+        self.line = line  # Of the assignment. A join has none.
+        self.reason = reason
+
+
+class _Event:
+    def __init__(self, position: int, slot: Slot, gap: Gap | None) -> None:
+        self.position = position
+        self.slot = slot
+        self.gap = gap
+
+
+class Gaps:
+    """Those of one function."""
+
+    def __init__(self, module: Module, function: Function) -> None:
+        number_instructions(function)
+        assignments = Assignments(module, function)
+        assignments.build()
+        self.all: list[Gap] = []
+        self.declarations: dict[Name, Line] = {}
+        self.promoted: set[Name] = set()  # Those that are values, which a join can end.
+        self._function = function
+        self._events: dict[Name, dict[Block, list[_Event]]] = {}
+        self._stops: dict[int, list[Instruction]] = {}
+        self._names: dict[Slot, dict[Name, None]] = {}  # By the outermost slot, of a variable or of its memory.
+        for variable, slot in assignments.variables.items():
+            name = name_key(variable.declaration)
+            self.declarations[name] = Line(variable.declaration.operands[Operand.SOURCE], name[1], name[1], 0, 0)
+            self._add_name(assignments, slot, name)
+        meetings = find_meetings(assignments)
+        for block in function.blocks:
+            for change in meetings[block.index]:
+                self._note(block, -1, change.slot, None, PATHS_JOINED if change.binding is UNAVAILABLE else "")
+            for step in assignments.steps[block.index]:
+                assert step.slot is not None
+                self._note(block, step.anchor.position, step.slot, step.record.line, _reason(step))
+
+    def _add_name(self, assignments: Assignments, whole: Slot, name: Name) -> None:
+        self._names.setdefault(whole, {})[name] = None
+        slots = [whole]
+        for slot in slots:
+            slots.extend(slot.children)
+            if slot.example is not UNAVAILABLE and slot.example.opcode != IN_MEMORY:
+                self.promoted.add(name)
+            if slot.example.opcode == IN_SLOT:
+                self._names.setdefault(assignments.aliased[slot.example.number].outermost, {})[name] = None
+
+    def _note(self, block: Block, position: int, slot: Slot, line: Line | None, reason: str) -> None:
+        for name in self._names.get(slot.outermost, {}):
+            gap = Gap(name, line, reason) if reason else None
+            self._events.setdefault(name, {}).setdefault(block, []).append(_Event(position, slot, gap))
+            if gap is not None:
+                self.all.append(gap)
+
+    def at(self, name: Name, line_number: int) -> Gap | None:
+        """The gap that reaches a stop on that line."""
+        events = self._events.get(name)
+        if events is None:
+            return None
+        if not self._stops:
+            self._find_stops()
+        for stop in self._stops.get(line_number, []):
+            gap = _reaching(events, stop)
+            if gap is not None:
+                return gap
+        # What was assigned on some paths alone needs no join to end it.
+        is_partial = any([not _dominates_any(block, self._stops.get(line_number, [])) for block in events])
+        return Gap(name, None, PATHS_JOINED) if is_partial and line_number in self._stops else None
+
+    def _find_stops(self) -> None:
+        for block in self._function.blocks:
+            last = 0
+            for instruction in block.instructions() if block.reachable else []:
+                for line in [record.line for record in records_before(instruction)] + [instruction.line]:
+                    if line is not None and line.number != last:
+                        last = line.number
+                        self._stops.setdefault(last, []).append(instruction)
+
+
+def unread_variables(module: Module) -> set[Name]:
+    """Those that the code only ever stores to. Ask before any pass has run."""
+    unread: set[Name] = set()
+    read: set[Name] = set()
+    for function in module.functions:
+        for instruction in instructions_of(function) if function.blocks else []:
+            for record in records_before(instruction):
+                if record.variable is not None and record.value is not None:
+                    is_unread = _is_unread(record.value) and not record.path
+                    (unread if is_unread else read).add(name_key(record.variable.declaration))
+    return unread - read
+
+
+def _is_unread(value: Instruction) -> bool:
+    if not value.type.is_pointer:
+        return value.tracks_uses and value.use_count == 0
+    is_own = value.block is not None and value.opcode == Op.VARIABLE
+    return all([is_own and access.opcode == Op.STORE for access in accesses_of(value)])
+
+
+def _reason(step: Step) -> str:
+    record = step.record
+    if record.value is None:
+        return IN_PLACE if record.is_for_call else ASSIGNMENT_GONE
+    value = step.value
+    if record.is_memory:
+        if value is not None:
+            return NEVER_READ if value.opcode == Pseudo.SPLIT and UNAVAILABLE in value.operands else ""
+        return STORE_REMOVED if current(root_of(current(record.value))).misses_stores else RESHAPED
+    if value is None:
+        return "" if current(record.value).opcode == Op.UNDEF else NOT_COMPUTED
+    if any([change.slot is step.slot and change.binding is not UNAVAILABLE for change in step.changes]):
+        return ""
+    return NOT_COMPUTED if value.erased or value.is_constant else COMPUTED_LATER
+
+
+def _reaching(events: dict[Block, list[_Event]], stop: Instruction) -> Gap | None:
+    """Walks back to the last gap that no later assignment has filled."""
+    filled: set[Slot] = set()
+    block = stop.block
+    while block is not None:
+        for event in reversed(events.get(block, [])):
+            if block is stop.block and event.position > stop.position:
+                continue
+            if event.gap is None:
+                filled.add(event.slot)
+            elif not _is_filled(event.slot, filled):
+                return event.gap
+        block = block.dominator
+    return None
+
+
+def _is_filled(slot: Slot, filled: set[Slot]) -> bool:
+    whole: Slot | None = slot
+    while whole is not None and whole not in filled:
+        whole = whole.parent
+    return whole is not None
+
+
+def _dominates_any(block: Block, stops: list[Instruction]) -> bool:
+    return any([block.dominates(stop.parent) for stop in stops])
