@@ -66,7 +66,7 @@ def test_each_loss_names_its_pass() -> None:
 def test_page_and_debugger_agree(name: str, level: str) -> None:
     history = History(compile_shader(ROOT / "examples/programs" / name), parse_flags([level]))
     subject = Subject(history.result, entry_keys(read_located(history.result)[0], "")[0])
-    _, debugger, sessions = subject.run(Inputs(), followed=[5], excused=())
+    _, debugger, sessions = subject.run(Inputs(), followed=[5], truth=subject.run(Inputs()).device)
     runs = [(fate.variable.identity, run) for fate in variable_fates(history) for run in fate.runs]
     compared = set()
     for stop in {stop.point: stop for stop in sessions[5].stops}.values():

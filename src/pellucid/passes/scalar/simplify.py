@@ -150,6 +150,8 @@ class _Sweep:
         better = self._improve(instruction)
         rewrites = 0
         while better is instruction:
+            if instruction.erased:  # Its last use was a phi that only its old operands needed.
+                return
             self._push_users(instruction)
             rewrites += 1
             better = self._improve(instruction) if rewrites < _MOST_REWRITES else None
