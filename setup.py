@@ -20,7 +20,7 @@ PACKAGE = Path("src/pellucid")
 # All that a run of the optimizer can reach. A folder stands for every file under it.
 COMPILED = [
     "spirv", "ir", "semantics", "analysis", "editing", "debuginfo", "binary", "passes", "portable", "pipeline",
-    "cli/opt.py", "cli/files.py", "cli/inputs.py", "files.py", "programs.py",
+    "cli/opt.py", "cli/files.py", "cli/inputs.py", "cli/packages.py", "files.py", "programs.py", "version.py",
 ]  # fmt: skip
 # The files of the extension call one another directly, and the loader has few symbols to look up.
 UNIX_OPTIONS = ["-fvisibility=hidden", "-fno-plt"]

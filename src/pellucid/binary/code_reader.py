@@ -68,7 +68,7 @@ class CodeReader:
 
     def _is_last_in_block(self) -> bool:
         decoder = self._decoder
-        following = decoder.words[decoder.end] & 0xFFFF if decoder.end < len(decoder.words) else Op.NOP
+        following = decoder.word_at(decoder.end) & 0xFFFF if decoder.end < decoder.length else Op.NOP
         return following == Op.LABEL or following == Op.FUNCTION_END
 
     def _read_control(self, opcode: int, block: Block) -> None:

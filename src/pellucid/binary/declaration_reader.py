@@ -78,7 +78,7 @@ class DeclarationReader:
         """A name or a decoration may be on a location or a record, and those have no node."""
         decoder = self._decoder
         has_debug_set = self._module.debug.instruction_set is not None
-        return has_debug_set and decoder.cursor < decoder.end and decoder.find(decoder.words[decoder.cursor]) is None
+        return has_debug_set and decoder.cursor < decoder.end and decoder.find(decoder.word_at(decoder.cursor)) is None
 
     def _read_entry_point(self) -> None:
         decoder = self._decoder

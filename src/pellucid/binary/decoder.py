@@ -11,7 +11,7 @@ from pellucid.spirv.layout import Layout
 from pellucid.spirv.limits import LARGEST_ID, past_limit
 from pellucid.spirv.opcodes import Op
 from pellucid.spirv.roles import Role, continues_another, is_core, opcode_name, role_of
-from pellucid.spirv.words import HEADER_WORDS, INVALID_ADVICE, in_little_endian, to_words_without_source
+from pellucid.spirv.words import HEADER_WORDS, INVALID_ADVICE, in_little_endian, word_at
 
 
 class Decoder:
@@ -20,7 +20,7 @@ class Decoder:
     def __init__(self, data: bytes) -> None:
         self.module = Module()
         self._data = in_little_endian(data)
-        self.words = to_words_without_source(self._data)
+        self.length = len(data) // 4  # In words.
         self.table: list[Instruction | None] = []  # By id.
         self.start = HEADER_WORDS  # Of the instruction at hand.
         self.cursor = HEADER_WORDS
@@ -37,9 +37,12 @@ class Decoder:
         self._statements: list[Instruction] = []  # They have no id.
         self._statement_starts: list[int] = []
 
+    def word_at(self, index: int) -> int:
+        return word_at(self._data, index)
+
     def move_to(self, start: int) -> int:
         """Makes the instruction at this word the one at hand, and returns its opcode."""
-        head = self.words[start]
+        head = word_at(self._data, start)
         self.start = start
         self.cursor = start + 1
         self.end = start + (head >> 16)
@@ -67,7 +70,7 @@ class Decoder:
 
     def blame(self, cause: str) -> InvalidModuleError:
         """An error whose sentence starts with the instruction's name."""
-        return self.fail(f"{opcode_name(self.words[self.start] & 0xFFFF)} {cause}")
+        return self.fail(f"{opcode_name(word_at(self._data, self.start) & 0xFFFF)} {cause}")
 
     def define(self, number: int, instruction: Instruction) -> None:
         if number == 0 or number >= self.module.bound:
@@ -98,12 +101,12 @@ class Decoder:
         if self.cursor >= self.end:
             raise self.blame("has too few operands")
         self.cursor += 1
-        return self.words[self.cursor - 1]
+        return word_at(self._data, self.cursor - 1)
 
     def has_zero(self) -> bool:
         """Whether any word that is left is 0, which is no id."""
         for index in range(self.cursor, self.end):
-            if self.words[index] == 0:
+            if word_at(self._data, index) == 0:
                 return True
         return False
 
@@ -148,7 +151,7 @@ class Decoder:
             if count > len(layout.fixed) and not layout.repeated:
                 raise self.blame("has too many operands")
             for index in range(self.cursor, self.end):
-                found.append(self.look_up(self.words[index]))
+                found.append(self.look_up(word_at(self._data, index)))
             self.cursor = self.end
         else:
             self._take(layout, found)
@@ -243,7 +246,7 @@ class Decoder:
             self.function.frozen = True
         instruction = self.statement(opcode, [])
         for index in range(self.cursor, min(self.cursor + 2, self.end)):
-            result = self.find(self.words[index])
+            result = self.find(word_at(self._data, index))
             if result is not None and self.start_of(result) == self.start:
                 instruction = self.value() if index == self.start + 1 else self.read_result()
                 break

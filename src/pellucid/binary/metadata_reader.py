@@ -59,7 +59,7 @@ class MetadataReader:
         decoder = self._decoder
         if not decoder.has_zero():
             return decoder.operands(layouts.ALL_IDS)
-        ids = decoder.words[decoder.cursor : decoder.end]
+        ids = [decoder.word_at(index) for index in range(decoder.cursor, decoder.end)]
         return [decoder.look_up(each) if each else stand_in(self._additions, opcode, at) for at, each in enumerate(ids)]
 
     def _repair(self, node: Instruction) -> None:

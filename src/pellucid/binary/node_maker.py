@@ -27,19 +27,18 @@ class NodeMaker:
 
     def make_nodes(self) -> None:
         decoder = self._decoder
-        words = decoder.words
         function: Function | None = None
         start = HEADER_WORDS
-        while start < len(words):
+        while start < decoder.length:
             opcode = decoder.move_to(start)
             length = decoder.end - start
             start = decoder.end
             if length == 0:
                 raise decoder.blame("has a length of zero words")
-            if decoder.end > len(words):
+            if decoder.end > decoder.length:
                 raise decoder.fail(
                     f"the module is cut short: {opcode_name(opcode)} needs {length} words,"
-                    f" but only {len(words) - decoder.start} are left"
+                    f" but only {decoder.length - decoder.start} are left"
                 )
             if opcode == Op.EXT_INST and length > 4 and self._is_location_or_record():
                 continue
@@ -66,11 +65,11 @@ class NodeMaker:
 
     def _is_location_or_record(self) -> bool:
         decoder = self._decoder
-        imported = decoder.find(decoder.words[decoder.start + 3])
+        imported = decoder.find(decoder.word_at(decoder.start + 3))
         return (
             imported is not None
             and imported.number == DEBUG_SET
-            and is_location_or_record(DEBUG_BASE + decoder.words[decoder.start + 4])
+            and is_location_or_record(DEBUG_BASE + decoder.word_at(decoder.start + 4))
         )
 
     def _make_node(self, opcode: int, layout: Layout, number: int) -> None:
@@ -101,8 +100,8 @@ class NodeMaker:
         """An unknown instruction defines the id that nothing else does, if one stands where results do."""
         decoder = self._decoder
         decoder.start = start
-        operands = decoder.words[start + 1 : start + min(3, decoder.words[start] >> 16)]
-        opcode = decoder.words[start] & 0xFFFF
+        operands = [decoder.word_at(start + at) for at in range(1, min(3, decoder.word_at(start) >> 16))]
+        opcode = decoder.word_at(start) & 0xFFFF
         if len(operands) == 2 and isinstance(decoder.find(operands[0]), Type) and self._is_free(operands[1]):
             decoder.define(operands[1], Instruction(opcode, NO_TYPE, []))
         elif operands and self._is_free(operands[0]):

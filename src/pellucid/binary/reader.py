@@ -59,7 +59,7 @@ class Reader:
         self._read_header()
         NodeMaker(decoder).make_nodes()
         start = HEADER_WORDS
-        while start < len(decoder.words):
+        while start < decoder.length:
             opcode = decoder.move_to(start)
             start = decoder.end
             self._read_instruction(opcode)
@@ -77,7 +77,7 @@ class Reader:
         return module
 
     def _read_header(self) -> None:
-        words = self.decoder.words
+        words = [self.decoder.word_at(index) for index in range(HEADER_WORDS)]
         module = self.decoder.module
         module.version = words[1]
         module.generator = words[2]

@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 
+import pellucid.cli.packages  # noqa: F401
 from pellucid.cli.files import display_name, print_output, report_error, write_outputs
 from pellucid.cli.inputs import read_module_input
 from pellucid.errors import PellucidError, UsageError

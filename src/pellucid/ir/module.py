@@ -53,6 +53,8 @@ class Module:
         self.interfaces_may_lack_variables = False
 
         self._serial = 0
+        self._bool: Type | None = None  # These two are asked for all the time.
+        self._unsigned: Type | None = None
         self._literals: dict[int, Instruction] = {}
         self._types: dict[tuple[int, ...], Type] = {}
         self._composites: dict[tuple[int, ...], Instruction] = {}
@@ -174,7 +176,9 @@ class Module:
         return self.get_type(Op.TYPE_VOID, [])
 
     def bool_type(self) -> Type:
-        return self.get_type(Op.TYPE_BOOL, [])
+        if self._bool is None or self._bool.erased:
+            self._bool = self.get_type(Op.TYPE_BOOL, [])
+        return self._bool
 
     def integer_type(self, width: int, signed: bool) -> Type:
         return self.get_type(Op.TYPE_INT, [self.literal(width), self.literal(int(signed))])
@@ -212,7 +216,9 @@ class Module:
 
     def unsigned(self, number: int) -> Instruction:
         """A 32-bit unsigned constant."""
-        return self.scalar(self.integer_type(32, False), number)
+        if self._unsigned is None or self._unsigned.erased:
+            self._unsigned = self.integer_type(32, False)
+        return self.scalar(self._unsigned, number)
 
     def splat(self, result_type: Type, bits: int) -> Instruction:
         """A scalar, vector or matrix whose scalars all have these bits."""

@@ -16,6 +16,7 @@ LITERAL: Final = 108
 NUMBER: Final = 110
 SPECIALIZED_OPCODE: Final = 111
 STRING: Final = 115
+FIRST_EXTENSION: Final = 512  # Extensions take their numbers from far above those of the core.
 
 
 class Layout:
@@ -35,8 +36,19 @@ class LayoutTable:
     def __init__(self, packed: str) -> None:
         self.packed = packed
         self.parsed: dict[int, Layout] = {}
+        self._low: list[Layout | None] = []  # The same by index, which is quicker.
 
     def find(self, number: int) -> Layout | None:
+        if number >= FIRST_EXTENSION:
+            return self._find(number)
+        if not self._low:
+            self._low = [None] * FIRST_EXTENSION
+        layout = self._low[number]
+        if layout is None:
+            layout = self._low[number] = self._find(number)
+        return layout
+
+    def _find(self, number: int) -> Layout | None:
         layout = self.parsed.get(number)
         if layout is None:
             text = _look_up(self.packed, number)

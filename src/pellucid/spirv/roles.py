@@ -38,10 +38,15 @@ _CODE_CLASSES: Final = {
     "Arithmetic", "Atomic", "Barrier", "Bit", "Composite", "Control-Flow", "Conversion", "Derivative", "Image",
     "Memory", "Primitive", "Relational_and_Logical",
 }  # fmt: skip
+_core_roles: Final = [-1] * layouts.FIRST_EXTENSION
 _roles: Final[dict[int, int]] = {}
 
 
 def role_of(opcode: int) -> int:
+    if opcode < layouts.FIRST_EXTENSION:
+        if _core_roles[opcode] < 0:
+            _core_roles[opcode] = _find_role(opcode)
+        return _core_roles[opcode]
     role = _roles.get(opcode)
     if role is None:
         role = _roles[opcode] = _find_role(opcode)

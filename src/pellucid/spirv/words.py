@@ -5,17 +5,14 @@ from __future__ import annotations
 import struct
 
 from pellucid.errors import InvalidModuleError
-from pellucid.hints import Final
+from pellucid.hints import Final, i64
 from pellucid.spirv.limits import check_file_size
-from pellucid.spirv.opcodes import Op
 
 MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5
 MOST_WORDS: Final = 0xFFFF  # In one instruction.
 NOT_VALID: Final = "The input is not valid SPIR-V, so nothing was written."
 INVALID_ADVICE: Final = f"{NOT_VALID}\nRun `spirv-val` on it to confirm, then report it to the compiler that made it."
-_LONG_TEXT: Final = 64  # In words.
-_BEFORE_TEXT: Final = 4  # The most words, which OpSource has.
 _PADDING: Final = [bytes(4), bytes(3), bytes(2), bytes(1)]
 
 
@@ -34,21 +31,14 @@ def in_little_endian(data: bytes) -> bytes:
     return data if data[0] == 3 else to_bytes(to_words(data))
 
 
-def to_words_without_source(data: bytes) -> list[int]:
-    """Of a little-endian module. Embedded source text, which is often most of it, becomes zeros at next to no cost."""
-    words: list[int] = []
-    start = HEADER_WORDS
-    while 4 * start < len(data):
-        opcode = data[4 * start] | data[4 * start + 1] << 8
-        length = data[4 * start + 2] | data[4 * start + 3] << 8
-        if length == 0 or 4 * (start + length) > len(data) or opcode == Op.NAME or opcode == Op.TYPE_VOID:
-            break
-        if length > _LONG_TEXT and (opcode == Op.STRING or opcode == Op.SOURCE or opcode == Op.SOURCE_CONTINUED):
-            words.extend(struct.unpack_from(f"<{start + _BEFORE_TEXT - len(words)}I", data, 4 * len(words)))
-            words.extend([0] * (length - _BEFORE_TEXT))
-        start += length
-    words.extend(struct.unpack_from(f"<{len(data) // 4 - len(words)}I", data, 4 * len(words)))
-    return words
+def word_at(data: bytes, index: int) -> int:
+    """Of a little-endian module. Compiled, this is quicker than making a list of words, and takes no memory."""
+    at: i64 = 4 * index
+    first: i64 = data[at]
+    second: i64 = data[at + 1]
+    third: i64 = data[at + 2]
+    fourth: i64 = data[at + 3]
+    return first | second << 8 | third << 16 | fourth << 24
 
 
 def _check_frame(data: bytes) -> None:

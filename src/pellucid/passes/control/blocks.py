@@ -77,7 +77,10 @@ def _can_skip(block: Block) -> bool:
         return False
     if source.terminator.opcode == Op.SWITCH and target is not source.merge:
         return False
-    return target.first is None or target.first.opcode != Op.PHI or target.predecessor_index(source) < 0
+    if target.first is None or target.first.opcode != Op.PHI:
+        return True
+    # Searching many predecessors in vain would be quadratic.
+    return target not in source.successors if len(source.successors) == 2 else target.predecessor_index(source) < 0
 
 
 def _is_plain_break(header: Block) -> bool:

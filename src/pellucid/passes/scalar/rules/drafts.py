@@ -24,6 +24,7 @@ class Drafter:
         self._folder = folder
         self._module = folder.module
         self._bound = bound
+        self._computed: dict[tuple[int, int, int, int], Instruction | None] = {}
         self.drafts: list[Instruction] = []  # Operands first.
 
     def build_alone(self, term: Term) -> Instruction | None:
@@ -95,9 +96,19 @@ class Drafter:
             return operands[0]
         if is_width_conversion(opcode) and source.width == wanted.width:
             return self.convert(operands[0], wanted, False)
-        if all([operand.is_constant for operand in operands]):
+        if len(operands) <= 2 and operands[0].is_constant and operands[-1].is_constant:
+            return self._compute_once(opcode, wanted, operands)
+        if all(operand.is_constant for operand in operands):
             return self._folder.compute(opcode, wanted, operands)
         return self._draft(opcode, wanted, operands) if self._is_allowed(opcode, wanted, source) else None
+
+    def _compute_once(self, opcode: int, wanted: Type, operands: list[Instruction]) -> Instruction | None:
+        """Conditions ask the same about the same constants again and again."""
+        key = (opcode, wanted.serial, operands[0].serial, operands[-1].serial)
+        result = self._computed.get(key)
+        if result is None:
+            result = self._computed[key] = self._folder.compute(opcode, wanted, operands)
+        return result
 
     def _is_allowed(self, opcode: int, result: Type, source: Type) -> bool:
         if is_glsl(opcode) or is_bit_field(opcode):

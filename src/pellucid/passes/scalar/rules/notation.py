@@ -59,6 +59,10 @@ class Rule:
         self.needs = needs
         self.changes = changes
 
+    def first_words(self) -> list[str]:
+        """The operands of the pattern, as far as the name of the first that is an instruction."""
+        return self.text.split("(", 2)[1].partition(")")[0].split(", ")
+
 
 class ParsedRule:
     def __init__(self, rule: Rule) -> None:
@@ -136,6 +140,10 @@ def _tokens_of(text: str) -> list[str]:
     tokens = text.replace("(", " ( ").replace(")", " ) ").replace(",", " ").split()
     tokens.reverse()
     return tokens
+
+
+def is_variable(word: str) -> bool:
+    return _leaf(word).kind == Kind.VARIABLE
 
 
 def _leaf(word: str) -> Term:

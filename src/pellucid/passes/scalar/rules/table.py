@@ -1,4 +1,4 @@
-"""Finds the few rules that could match an instruction. The rules for an opcode are parsed when it is first met."""
+"""Finds the few rules that could match an instruction. Parsing them all would take longer than a small shader."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pellucid.passes.scalar.rules.exact_float import EXACT_FLOAT_RULES
 from pellucid.passes.scalar.rules.inexact_float import inexact_float_rules
 from pellucid.passes.scalar.rules.integer import INTEGER_RULES
 from pellucid.passes.scalar.rules.matcher import Matcher
-from pellucid.passes.scalar.rules.notation import Kind, ParsedRule, Rule
+from pellucid.passes.scalar.rules.notation import ParsedRule, Rule, is_variable
 from pellucid.passes.scalar.rules.operators import OPERATORS
 
 EXACT_RULES: Final = (
@@ -20,32 +20,42 @@ EXACT_RULES: Final = (
 )
 
 
+class _Bucket:
+    """Rules that are tried together, and parsed when that first happens."""
+
+    def __init__(self) -> None:
+        self.waiting: list[Rule] = []
+        self._parsed: list[ParsedRule] = []
+
+    def parsed(self) -> list[ParsedRule]:
+        if self.waiting:
+            self._parsed = [ParsedRule(rule) for rule in self.waiting]
+            self.waiting = []
+        return self._parsed
+
+
 class _Group:
     """The rules for one opcode, by what they ask of an operand."""
 
     def __init__(self, rules: list[Rule]) -> None:
-        self.by_operand: dict[int, list[ParsedRule]] = {}
-        self.with_constant: list[ParsedRule] = []
-        self.with_repeat: list[ParsedRule] = []
-        self.general: list[ParsedRule] = []
+        self.by_operand: dict[int, _Bucket] = {}
+        self.with_constant = _Bucket()
+        self.with_repeat = _Bucket()
+        self.general = _Bucket()
         for rule in rules:
-            self._add(ParsedRule(rule))
+            self._add(rule)
 
-    def _add(self, rule: ParsedRule) -> None:
-        terms = rule.pattern.operands
-        for term in terms:
-            if term.kind == Kind.OPERATION:
-                operator = term.operator
-                self.by_operand.setdefault(operator.opcode, []).append(rule)
-                if operator.mirror != 0 and operator.mirror != operator.opcode:
-                    self.by_operand.setdefault(operator.mirror, []).append(rule)
-                return
-        if any([term.kind != Kind.VARIABLE and term.kind != Kind.BOUND for term in terms]):
-            self.with_constant.append(rule)
-        elif any([term.kind == Kind.BOUND for term in terms]):
-            self.with_repeat.append(rule)
+    def _add(self, rule: Rule) -> None:
+        words = rule.first_words()
+        operator = OPERATORS.get(words[-1])
+        if operator is not None:
+            self.by_operand.setdefault(operator.opcode, _Bucket()).waiting.append(rule)
+            if operator.mirror != 0 and operator.mirror != operator.opcode:
+                self.by_operand.setdefault(operator.mirror, _Bucket()).waiting.append(rule)
+        elif not all(is_variable(word) for word in words):
+            self.with_constant.waiting.append(rule)
         else:
-            self.general.append(rule)
+            (self.with_repeat if len(set(words)) < len(words) else self.general).waiting.append(rule)
 
 
 class RuleTable:
@@ -61,7 +71,9 @@ class RuleTable:
     def parse_all(self) -> None:
         """For a process that others are forked from."""
         for opcode, rules in self._rules.items():
-            self._groups[opcode] = _Group(rules)
+            group = self._groups[opcode] = _Group(rules)
+            for bucket in [group.with_constant, group.with_repeat, group.general, *group.by_operand.values()]:
+                bucket.parsed()
 
     def apply(self, matcher: Matcher, instruction: Instruction) -> Instruction | None:
         """Applies the first rule that matches. Those that look at the instruction alone come before the others."""
@@ -88,8 +100,8 @@ class RuleTable:
         return result
 
 
-def _apply_first(matcher: Matcher, rules: list[ParsedRule], instruction: Instruction) -> Instruction | None:
-    for rule in rules:
+def _apply_first(matcher: Matcher, rules: _Bucket, instruction: Instruction) -> Instruction | None:
+    for rule in rules.parsed():
         result = matcher.apply(rule, instruction)
         if result is not None:
             return result
