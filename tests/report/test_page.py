@@ -99,6 +99,7 @@ def test_lost_variable_leads_to_the_diff_of_its_pass(explain: Opener) -> None:
     page.fill("#variables input", "dead")
     page.click(".variable b")
     expect(page.locator("#source [data-fate=lost]").first).to_contain_text("words[1] = 2u")
+    expect(page.locator(".run.lost")).to_contain_text("lost in dead-code: never read")
     page.click(".run.lost a")
     expect(page.locator("#chart .open")).to_contain_text("dead-code")
     expect(page.locator("#passes .removed.selected")).to_contain_text("OpIMul")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pellucid.binary.writer import write_module
 from pellucid.editing.editor import Editor
 from pellucid.execute.program import read_located
+from pellucid.pipeline.losses import Losses
 from pellucid.pipeline.passes import Step
 from pellucid.pipeline.plan import Plan
 from pellucid.pipeline.runner import Outcome, run_plan
@@ -33,6 +34,7 @@ class History:
 
     def __init__(self, data: bytes, plan: Plan) -> None:
         self.catalogue = Catalogue()
+        self.losses = Losses()
         self.stages: list[Stage] = []
         self._names = Names()
         self._id_epoch = self._changes = 0
@@ -54,6 +56,7 @@ class History:
             self.stages.append(Stage(name, "Drops debug info.", self.stages[-1].instructions, sight, Diff()))
 
     def _observe(self, step: Step | None, editor: Editor) -> None:
+        self.losses.observe(step, editor)
         name, summary = ("input", "The module as it was read.") if step is None else (step.label, step.entry.summary)
         if editor.module.id_epoch != self._id_epoch:
             self._id_epoch, self._names = editor.module.id_epoch, Names()

@@ -33,6 +33,7 @@ class Run:
     shown: Shown
     stage: int
     change: int | None  # The entry in that stage's diff.
+    reason: str  # On the first of the stops.
 
 
 @dataclass
@@ -61,8 +62,11 @@ def variable_fates(history: History) -> list[Fate]:
             vanished[stage_that_took(stages, place)] |= judged
     for number, (shown, stage), first, last in _runs(lines):
         place = lines[first][0]
+        identity = fates[number].variable.identity
+        loss = history.losses.why(identity.name, identity.line, place.number) if stage else None
         change = _find_change(stages, stage, number, place) if stage else None
-        fates[number].runs.append(Run(place, lines[last][0], last + 1 - first, shown, stage, change))
+        run = Run(place, lines[last][0], last + 1 - first, shown, stage, change, loss.reason if loss else "")
+        fates[number].runs.append(run)
     for stage, variables in sorted(vanished.items()):
         for number in _numbers_in(variables):
             fates[number].vanished_in = stage
