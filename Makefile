@@ -1,12 +1,13 @@
 # Every target sets up what it needs: Python packages in .venv, SPIR-V tools and a Vulkan driver in .tools.
 PYTHON ?= python3
 BIN := .venv/bin
+WITH_NODE := PATH="$(CURDIR)/.tools/node/bin:$$PATH"
 # Folders are listed too, so that deleting a file also causes a rebuild.
 SOURCES := $(shell find src/pellucid -name __pycache__ -prune -o -print) $(wildcard bin/* launcher/*) setup.py pyproject.toml
 
-.PHONY: test soak fuzz prove test-install bench demo lint install tools clean
+.PHONY: test extension soak fuzz prove test-install bench demo lint install tools clean
 
-test: install .tools/ready-for-tests .tools/bin/chromium .venv/group-test
+test: install .tools/ready-for-tests .tools/bin/chromium .tools/dap-client/ready .venv/group-test
 	PYTHONPATH= $(BIN)/pytest -n auto -q $(TESTS)
 
 test-install: tools .venv/group-packaging
@@ -26,11 +27,17 @@ fuzz: install tools .venv/group-fuzz
 prove: .venv/group-prove
 	PYTHONPATH=src $(BIN)/python -m proofs $(PROVE)
 
-bench: install .tools/ready-for-tests .venv/group-bench
+bench: install .tools/ready-for-tests .venv/group-bench .tools/dap-client/ready
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH)
 
 demo: install tools
 	PYTHONPATH= $(BIN)/python examples/demo.py
+
+extension: .tools/vsce/ready
+	mkdir -p build
+	cp LICENSE editors/vscode/
+	cd editors/vscode && $(WITH_NODE) "$(CURDIR)/.tools/vsce/node_modules/.bin/vsce" package --no-dependencies \
+		--allow-missing-repository --out "$(CURDIR)/build/pellucid.vsix"
 
 lint: .venv/group-lint
 	$(BIN)/ruff check .
@@ -68,6 +75,18 @@ clean:
 
 .tools/ready-for-tests: .tools/ready
 	$(BIN)/python scripts/install_tools.py .tools --for-tests
+	touch $@
+
+.tools/node/ready: | .venv/group-tools
+	$(BIN)/python scripts/install_tools.py .tools --node
+	touch $@
+
+.tools/dap-client/ready: $(wildcard tests/adapter/client/package*.json)
+.tools/vsce/ready: $(wildcard editors/packaging/package*.json)
+.tools/dap-client/ready .tools/vsce/ready: | .tools/node/ready
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	cd $(@D) && $(WITH_NODE) npm ci --cache ../npm-cache --ignore-scripts --no-audit --no-fund --no-update-notifier
 	touch $@
 
 # Without a browser, only the tests of the page fail.

@@ -15,6 +15,7 @@ from benchmarks.families import USUAL_SIZES
 from benchmarks.plot import draw
 from benchmarks.results import Results
 from benchmarks.samples import REPOSITORY, ShaderSet, fetch_samples, folder_set, sample_sets
+from benchmarks.stepping import time_stepping
 from benchmarks.tables import format_figures, insert_figures
 from benchmarks.workloads import Workloads
 from support.shaders import PROGRAMS, RUNNABLE_SHADERS
@@ -64,8 +65,12 @@ def run_all(commands: Path, scratch: Path, is_quick: bool, sets: list[ShaderSet]
     announce("lavapipe")
     versions = {source.name: workloads.versions_to_run(source) for source in sources}
     creation, dispatch = time_on_lavapipe(versions, 2 if is_quick else LAVAPIPE_ROUNDS)
+    announce("the debug adapter")
+    stepping = time_stepping(commands, scratch, sources)
     announce("done")
-    return Results(setting, real, programs, families, larger, batch, start_up, bare_python, creation, dispatch)
+    return Results(
+        setting, real, programs, families, larger, batch, start_up, bare_python, creation, dispatch, stepping
+    )
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from benchmarks.driver import Comparison
 from benchmarks.measurement import Cost
+from benchmarks.stepping import Stepping
 from benchmarks.workloads import Race, RealRace, total
 
 
@@ -19,6 +20,7 @@ class Results:
     bare_python: Cost
     creation: list[Comparison]
     dispatch: list[Comparison]
+    stepping: list[Stepping]
 
     @property
     def all_programs(self) -> Race:

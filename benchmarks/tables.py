@@ -6,6 +6,7 @@ from dataclasses import replace
 from benchmarks.driver import Comparison, Timing
 from benchmarks.measurement import Cost
 from benchmarks.results import Results
+from benchmarks.stepping import STEPPING_HEADER
 from benchmarks.workloads import GROWTH, Race, RealRace
 
 START = "<!-- `make bench` writes from here -->"
@@ -40,6 +41,8 @@ def format_figures(results: Results) -> str:
         _comparisons(
             [replace(results.creation[-1], name="Pipeline creation"), replace(results.dispatch[-1], name="Dispatch")]
         ),
+        "### Stepping in an editor",
+        _table(STEPPING_HEADER, [each.row for each in results.stepping]),
         "### Where pellucid loses",
         _losses(results),
     ]

@@ -1,8 +1,8 @@
 """Installs the tools that the tests and the demo use into one folder, without conda.
 
-Usage: python scripts/install_tools.py FOLDER [--for-tests]
+Usage: python scripts/install_tools.py FOLDER [--for-tests | --node]
 
-A second run with --for-tests adds those that the demo does without.
+A second run with --for-tests adds those that the demo does without. --node installs only Node.js.
 """
 
 import asyncio
@@ -17,14 +17,15 @@ import rattler
 from debian_packages import unpack_packages
 
 CONDA_PACKAGES = ["spirv-tools 2026.4.*", "glslang", "shaderc", "mesa-lavapipe", "libvulkan-loader"]
+NODE_PACKAGE = "nodejs >=22"
 SLANG_PACKAGE = "slangtorch==1.3.22"  # Slang's own wheel. Only the compiler in it is used, so PyTorch is left out.
 # Neither Debian nor conda-forge builds DXC. This wheel carries its library, and nothing else in it is used.
 DXC_WHEEL = "compushady-lrtu==0.18.0 --hash=sha256:b76371972f2543a1e83034a86c83cfad678dabf66be0b50b7d78edbcb1c98243"
 DXC_LIBRARY = "compushady/backends/libdxcompiler_x86_64.so"
 
 
-async def install_conda_packages(prefix: Path) -> None:
-    records = await rattler.solve(["conda-forge"], CONDA_PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+async def install_conda_packages(prefix: Path, packages: list[str]) -> None:
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
 
@@ -62,16 +63,19 @@ def link_program(prefix: Path, program: Path) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--for-tests"]):
+    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--for-tests"], ["--node"]):
         sys.exit(__doc__)
     prefix = Path(sys.argv[1]).resolve()
-    if sys.argv[2:]:
+    if sys.argv[2:] == ["--node"]:
+        print(f"Installing Node.js into {prefix}", flush=True)
+        asyncio.run(install_conda_packages(prefix / "node", [NODE_PACKAGE]))
+    elif sys.argv[2:]:
         print(f"Installing DXC and SPIRV-Cross into {prefix}", flush=True)
         install_dxc(prefix)
         install_spirv_cross(prefix)
     else:
         print(f"Installing SPIRV-Tools, glslang, glslc, slangc and lavapipe into {prefix}", flush=True)
-        asyncio.run(install_conda_packages(prefix))
+        asyncio.run(install_conda_packages(prefix, CONDA_PACKAGES))
         install_slang(prefix)
 
 

@@ -33,7 +33,7 @@ def prefixes() -> list[Path]:
 
 @cache
 def find_tool(name: str) -> str:
-    folders = [str(prefix / "bin") for prefix in prefixes()]
+    folders = [str(prefix / folder) for prefix in prefixes() for folder in ("bin", "node/bin")]
     found = shutil.which(name, path=os.pathsep.join([*folders, *os.get_exec_path()]))
     if found is None:
         raise ToolError(f"{name} is neither in .tools nor on PATH; run `make tools`")

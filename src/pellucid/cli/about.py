@@ -11,6 +11,7 @@ COMMANDS = {
     "compile": ("pellucid.cli.compile", "run dxc, glslc, glslang or slangc, and optimize in its place"),
     "serve": ("pellucid.cli.serve", "run a build with warm workers"),
     "run": ("pellucid.cli.run", "run a shader without a GPU"),
+    "dap": ("pellucid.cli.dap", "let an editor step through a shader, over the Debug Adapter Protocol"),
     "check": ("pellucid.cli.check", "test that optimizing a shader keeps its results and its debug info true"),
     "reduce": ("pellucid.cli.reduce", "shrink a module for as long as it shows a bug"),
     "explain": ("pellucid.cli.explain", "write a page that shows what the optimizer did"),

@@ -28,7 +28,7 @@ $choices
         [[ -z $$ZSH_VERSION ]] || prefix=$${word%%=*}=
         word=$${word#*=}
     elif [[ $$word == -* ]]; then
-        case $$command in opt | pipeline | compile | check | reduce | explain) offered="$flags" ;; esac
+        case $$command in opt | pipeline | compile | run | check | reduce | explain) offered="$flags" ;; esac
         [[ $$command == opt ]] || offered="$$offered $$("$${COMP_WORDS[0]}" "$$command" --help 2>/dev/null |
             grep -oE -- '(^| )--?[a-z][-a-z]*')"
     elif [[ $$command == completion ]]; then

@@ -126,6 +126,7 @@ class Session:
         self._calls: list[Point] = []
         self._stack: tuple[int, ...] = ()
         self._last: Point | None = None
+        self._approached: Instruction | None = None
         for identity, memory in debugger.globals:
             self._follow(self._globals, (-1, None, identity), (), memory)
 
@@ -139,14 +140,15 @@ class Session:
                 each(registers)
             return
         all_points = self._program.locations.points
-        if segment.first in self._debugger.entries:
+        if segment.first in self._debugger.entries and segment.first is not self._approached:
             self._frames[len(self._invocation.calls) :] = [{}]
         if len(self._calls) != len(self._invocation.calls):
             self._calls = [all_points[call][-1] for call, _ in self._invocation.calls]
             self._stack = tuple(line for call in self._calls for line in self._program.locations.call_lines(call))
             self._last = None
         for instruction, step in segment.instructions:
-            for point in all_points[instruction]:
+            points, self._approached = () if instruction is self._approached else all_points[instruction], None
+            for point in points:
                 record, last = point.record, self._last
                 # A record is in force at its own step. For the original, the value before it is true there too.
                 if record and not self._is_original:
@@ -167,6 +169,12 @@ class Session:
                     self._notice_write(instruction.operands[_WRITTEN_OPERAND[instruction.opcode]])
             if alarms:
                 yield None
+
+    def approach(self, segment: Segment) -> list[Stop]:
+        """Takes the stops in front of a segment now, so that an invocation that waits there shows on its line."""
+        stops = list(filter(None, self.run(Segment(segment.first, segment.leave, [(segment.first, None)]), [])))
+        self._approached = segment.first
+        return stops
 
     def stop_here(self) -> Stop | None:
         """With the values as they are now, which may be in the middle of a line."""

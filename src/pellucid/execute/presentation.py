@@ -1,10 +1,11 @@
 """Variables and call stacks as text."""
 
+from itertools import pairwise
 from typing import Final
 
 from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug, Operand
 from pellucid.execute.debugger import Stop
-from pellucid.execute.locations import Locations, Variable
+from pellucid.execute.locations import Lexical, Locations, Variable
 from pellucid.execute.shown import Path, Shown
 from pellucid.execute.values import ARRAY, MATRIX, STRUCT, TYPES, VECTOR, Composite, Opaque, Scalar, Value, text_of
 from pellucid.execute.values import scalar_text as scalar_text
@@ -21,17 +22,23 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def is_in_source(caller: Lexical | None, callee: Lexical | None) -> bool:
+    """A function that the front end made up has no scope or no line, or in DXC those of the one that it calls."""
+    return caller is not None and caller.function.line > 0 and not (callee and callee.function is caller.function)
+
+
 def stack_text(stop: Stop) -> str:
     """Such as `main:24 > shade:9 > dot3`. Empty where the module does not name its functions."""
-    frames = []
+    frames: list[tuple[Lexical, str]] = []
     for point in [*stop.calls, stop.point]:
         if point.scope:
-            calls = point.scope.call.calls if point.scope.call else []
-            # A function that the front end made up has no line.
-            frames += [f"{call.scope.lexical.function_name}:{call.line}" for call in calls if call.line]
+            frames += (
+                [(call.scope.lexical, f":{call.line}") for call in point.scope.call.calls] if point.scope.call else []
+            )
             line = f":{point.line.number}" if point.line and point is not stop.point else ""
-            frames.append(point.scope.lexical.function_name + line)
-    return " > ".join(frames)
+            frames.append((point.scope.lexical, line))
+    callers = [caller for caller, callee in pairwise(frames) if is_in_source(caller[0], callee[0])]
+    return " > ".join(scope.function_name + line for scope, line in callers + frames[-1:])
 
 
 class Presenter:

@@ -35,6 +35,7 @@ class Opaque:
     """Something of which there are only words to show."""
 
     text: str = UNAVAILABLE
+    name: str = ""  # Of its variable, for a message.
 
 
 Value = Scalar | Composite | Opaque

@@ -1,0 +1,1 @@
+"""A Debug Adapter Protocol server over the interpreter and its debugger model."""
