@@ -21,7 +21,7 @@ def is_showable(value: Instruction) -> bool:
     """Only numbers count: handles and addresses mean nothing outside their module."""
     if is_memory(value):
         return value.type.storage in OWN_STORAGE and _holds_only_numbers(value.type.element)
-    return value.opcode != Op.UNDEF and _holds_only_numbers(value.type)
+    return _holds_only_numbers(value.type)
 
 
 @lru_cache(maxsize=1024)

@@ -166,7 +166,7 @@ class _Reader:
 
     def _apply(self, record: Record, order: int) -> None:
         number, value = self._numbers[record.variable], record.value
-        if value and not self._can_show(value):
+        if value and (value.opcode == Op.UNDEF or not self._can_show(value)):
             value = None
         if value:
             self.sight.bindings[number].append(Binding(order, (root_of(value) if is_memory(value) else value).id))
