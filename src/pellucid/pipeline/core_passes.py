@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.debuginfo.anchors import add_anchors, settle_anchors
 from pellucid.hints import Final
+from pellucid.passes.calls.dead_calls import remove_dead_calls
 from pellucid.passes.calls.inlining import inline_and_clean, inline_everything, inline_opaque_calls
 from pellucid.passes.calls.merge_functions import merge_identical_functions
 from pellucid.passes.control.arms import merge_equal_arms, thread_flags
@@ -127,6 +128,8 @@ CORE_PASSES: Final = [
     Pass("hoist", "Moves out of a loop what does not change in it.", on_function=hoist_invariants),
     Pass("join-components", "Does the same scalar work on each component as vector work, where that is shorter.",
          on_function=vectorize_components),
+    Pass("dead-calls", "Removes the calls that have no effect, and whose value nothing uses.",
+         on_module=remove_dead_calls),
     Pass("dead-functions", "Removes the functions that no entry point or export reaches.",
          ["eliminate-dead-functions"], on_module=remove_dead_functions),
     Pass("dead-variables", "Removes the global variables that nothing names.", ["eliminate-dead-variables"],

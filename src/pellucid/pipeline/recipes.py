@@ -62,7 +62,7 @@ GROUPS: Final = {
     ),
     "all-dead-code": Group(
         "Removes dead code, and then the globals that it leaves unused.",
-        ["dead-functions", "dead-code", ["unread-stores"]], rounds=4,
+        ["dead-functions", "dead-code", ["unread-stores", "dead-calls"]], rounds=4,
         afterwards=["dead-globals"], flags=["eliminate-dead-code-aggressive"], is_for_module=True,
     ),
     "propagate-constants": Group(
