@@ -106,6 +106,16 @@ def test_served_and_alone_are_alike(server: Server) -> None:
     assert b"File too large" in served.stderr
 
 
+def test_nothing_carries_over_to_the_next_job(server: Server) -> None:
+    """With more jobs than workers, each plain job follows an odd one on some worker."""
+    odd = "(mkdir -p odd; cd odd; umask 077; ulimit -f 100; PATH=$own pellucid-opt --fast-math -Og ../in.spv -o a.spv)"
+    plain = "rm -f a.spv; pellucid-opt --validate -O in.spv -o a.spv; stat -c %a a.spv; cksum < a.spv"
+    script = f'own=$(dirname "$(command -v pellucid)"); umask 022; for n in 1 2 3 4 5 6; do {odd}; {plain}; done'
+    printed, said = server.start(script).communicate()
+    assert (printed, said) == (6 * subprocess.check_output(["sh", "-c", f"umask 022; {plain}"]), b"")
+    assert len(children_of(server.nursery)) < 12
+
+
 def test_only_the_owner_gets_in(server: Server) -> None:
     assert stat.S_IMODE(Path(server.socket).parent.stat().st_mode) == 0o700
     assert stat.S_IMODE(Path(server.socket).stat().st_mode) == 0o600

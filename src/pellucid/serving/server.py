@@ -1,4 +1,4 @@
-"""Keeps a few workers waiting. Each is a fresh copy of one warm process, and serves a single request."""
+"""Keeps a few workers waiting. Each starts as a copy of one warm process, and serves one request at a time."""
 
 import gc
 import os
@@ -12,13 +12,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from pellucid.errors import PellucidError
-from pellucid.serving.worker import Work, serve_one
+from pellucid.serving.worker import Work, Worker, let_go
 
 SOCKET_VARIABLE = "PELLUCID_SERVER"
-SPARE_WORKERS = 3
+SPARE_WORKERS = 2
 MOST_IDLE_DEATHS = 100  # In a row. Something is wrong then, and launchers do better on their own.
 LONGEST_FOLDER = 70  # In bytes, for the temporary folder. A socket's path has room for about 100.
-PID = struct.Struct("i")
+NEWS = struct.Struct("ii")  # A worker's process id, and whether it is idle now.
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def serving(load: Callable[[], None], work: Work) -> Iterator[dict[str, str]]:
             listener.bind(path)
             os.chmod(path, 0o600)
             listener.listen(socket.SOMAXCONN)
-            nursery = _fork(lambda: _Nursery(listener, ended, work).run(load, folder, lifeline))
+            nursery = _fork(lambda: _Nursery(listener, folder, ended, work).run(load, lifeline))
         yield {SOCKET_VARIABLE: path}
     finally:
         os.close(lifeline)
@@ -62,21 +62,22 @@ def _fork(run: Callable[[], None]) -> int:
 class _Nursery:
     """The process that workers are forked from. It cleans up even if `pellucid serve` itself is killed."""
 
-    def __init__(self, listener: socket.socket, ended: int, work: Work) -> None:
+    def __init__(self, listener: socket.socket, folder: str, ended: int, work: Work) -> None:
         self._listener = listener
+        self._folder = folder
         self._ended = ended  # It becomes readable when the build is over.
         self._work = work
         self._idle: set[int] = set()
         self._workers: set[int] = set()
         self._idle_deaths = 0
-        self._taken, self._says_taken = os.pipe()
+        self._news, self._tells_news = os.pipe()
         self._orphaned, self._lifeline = os.pipe()
         self._signalled, self._says_signalled = os.pipe()
 
-    def run(self, load: Callable[[], None], folder: str, parents_end: int) -> None:
+    def run(self, load: Callable[[], None], parents_end: int) -> None:
         os.close(parents_end)
         try:
-            self._detach(folder)
+            self._detach()
             load()
             gc.collect()
             gc.freeze()
@@ -88,16 +89,13 @@ class _Nursery:
                 _kill(worker, signal.SIGTERM)  # One that is writing a file finishes that first.
             for worker in self._workers:
                 os.waitpid(worker, 0)
-            shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _detach(self, folder: str) -> None:
-        null = os.open(os.devnull, os.O_RDWR)
-        for stream in range(3):
-            os.dup2(null, stream)
-        os.close(null)
-        tempfile.tempdir = folder  # What a killed worker leaves goes with the folder.
+    def _detach(self) -> None:
+        let_go()
+        tempfile.tempdir = self._folder  # What a killed worker leaves goes with the folder.
         self._listener.setblocking(False)
-        os.set_blocking(self._taken, False)
+        os.set_blocking(self._news, False)
         os.set_blocking(self._says_signalled, False)
         signal.set_wakeup_fd(self._says_signalled)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -108,7 +106,7 @@ class _Nursery:
                 worker = _fork(self._be_worker)
                 self._idle.add(worker)
                 self._workers.add(worker)
-            ready, _, _ = select.select([self._ended, self._taken, self._signalled], [], [])
+            ready, _, _ = select.select([self._ended, self._news, self._signalled], [], [])
             if self._ended in ready:
                 return
             if self._signalled in ready:
@@ -121,8 +119,8 @@ class _Nursery:
             _kill(worker, signal.SIGKILL)  # The compiler of a worker that died.
             gone.append(worker)
         with suppress(BlockingIOError):
-            for (worker,) in PID.iter_unpack(os.read(self._taken, 1024 * PID.size)):
-                self._idle.discard(worker)
+            for worker, is_idle in NEWS.iter_unpack(os.read(self._news, 4096 * NEWS.size)):
+                (self._idle.add if is_idle and worker in self._workers else self._idle.discard)(worker)
                 self._idle_deaths = 0
         self._idle_deaths += len(self._idle.intersection(gone))
         self._idle.difference_update(gone)
@@ -131,17 +129,33 @@ class _Nursery:
     def _be_worker(self) -> None:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        for descriptor in (self._taken, self._lifeline, self._signalled, self._says_signalled, self._ended):
+        for descriptor in (self._news, self._lifeline, self._signalled, self._says_signalled, self._ended):
             os.close(descriptor)
+        worker = Worker(self._work)
         while self._orphaned not in select.select([self._listener.fileno(), self._orphaned], [], [])[0]:
             try:
                 connection, _ = self._listener.accept()
             except BlockingIOError:
                 continue  # Another worker was quicker.
-            self._listener.close()
-            os.write(self._says_taken, PID.pack(os.getpid()))
-            serve_one(connection, self._work)
-            return
+            self._tell(is_idle=False)
+            with connection:
+                worker.serve(connection)
+            if not worker.recover():
+                return
+            self._tell(is_idle=True)
+        self._turn_launchers_away()
+
+    def _tell(self, is_idle: bool) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._tells_news, NEWS.pack(os.getpid(), is_idle))
+
+    def _turn_launchers_away(self) -> None:
+        """With the nursery gone, they would else wait for the workers that are still busy."""
+        with suppress(FileNotFoundError):
+            os.unlink(self._listener.getsockname())
+        with suppress(BlockingIOError):
+            while True:
+                self._listener.accept()[0].close()
 
 
 def _kill(worker: int, number: int) -> None:
