@@ -1,3 +1,4 @@
+vim.filetype.add({ extension = { hlsl = "hlsl" } })
 local dap = require("dap")
 dap.adapters.pellucid = { type = "executable", command = "pellucid", args = { "dap" } }
 for _, language in ipairs({ "glsl", "hlsl", "shaderslang" }) do

@@ -13,7 +13,7 @@ from PIL import Image
 from pellucid.cli.main import main
 from support.dap import Client, RefusalError, parse_trace
 from support.shaders import PROGRAMS, compile_shader
-from support.tools import ROOT, compile_file, dxc_library
+from support.tools import ROOT, compile_file, compile_with_dxc, dxc_library
 
 SUM = """#version 450
 layout(local_size_x = 4) in;
@@ -318,3 +318,12 @@ def test_hlsl_and_slang_are_compiled(
         stop_at(client, write(tmp_path / f"twice{suffix}", text), 4, flags=flags, invocation=1, inputs={"data": [1, 4]})
         assert (client.place(), client.evaluate("result + data[0]")) == ("main:9 > twice:4", "11.0")
         assert client.values(frame=client.frames()[1])["given"] == "4.0"
+
+
+def test_an_output_with_the_semantic_of_an_input_has_a_name_of_its_own(client: Client, tmp_path: Path) -> None:
+    text = "float4 main(float2 tint : COLOR, out float2 half_ : COLOR) : SV_Position {\nhalf_ = tint / 2;\nreturn 0;\n}"
+    (tmp_path / "in.spv").write_bytes(compile_with_dxc(text, ["-T", "vs_6_0", "-fspv-debug=vulkan-with-source"]))
+    client.launch(tmp_path / "in.spv", inputs={"COLOR": [1, 2]}, stopOnEntry=True)
+    client.go()
+    assert "out.var.COLOR" in client.values("Outputs")
+    assert [client.evaluate(each) for each in ("COLOR.y", "out.var.COLOR.y")] == ["2.0", "undefined"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Final, Protocol
 
 from pellucid.adapter import operators
@@ -92,7 +93,7 @@ class _Parser:
         return self._postfix()
 
     def _postfix(self) -> Expression:
-        name = self._tokens[-1]
+        name = self._tokens[-1] if self._tokens[-1].isidentifier() else ""
         expression = self._primary()
         while symbol := self._take(".", "["):
             if symbol == "[":
@@ -105,7 +106,7 @@ class _Parser:
                 expression, name = _measured(expression), ""
             else:
                 member = self._tokens.pop()
-                expression, name = _selected(expression, member, name if name.isidentifier() else ""), ""
+                expression, name = _selected(expression, member, name), name and f"{name}.{member}"
         return expression
 
     def _primary(self) -> Expression:
@@ -147,7 +148,7 @@ def _named(names: Names, name: str) -> Value:
     value = names.lookup(name)
     if value is None:
         raise RequestError(f"nothing here is called `{name}`")
-    return Opaque(value.text, name) if isinstance(value, Opaque) else value
+    return replace(value, name=name) if isinstance(value, Opaque) else value
 
 
 def _joined(symbol: str, left: Expression, right: Expression) -> Expression:
@@ -193,10 +194,10 @@ def _indexed(whole: Expression, position: Expression) -> Expression:
 
 
 def _selected(whole: Expression, member: str, name: str) -> Expression:
-    """`name` is that of the whole, if it has one. Slang gives a stage input a name such as `input.uv`."""
+    """`name` is that of the whole, if it has one. Stage variables have names such as `input.uv` and `out.var.COLOR`."""
 
     def evaluate(names: Names) -> Value:
-        if name and names.lookup(name) is None and (dotted := names.lookup(f"{name}.{member}")):
+        if name and names.lookup(name.partition(".")[0]) is None and (dotted := names.lookup(f"{name}.{member}")):
             return dotted
         value = whole(names)
         if isinstance(value, Opaque):

@@ -12,7 +12,7 @@ from pellucid.adapter.scopes import BUFFERS, GLOBALS, IMAGES, LOCALS, SHARED, Ca
 from pellucid.execute.debugger import StackFrame
 from pellucid.execute.locations import Point, SourceLine
 from pellucid.execute.presentation import is_in_source
-from pellucid.execute.values import ARRAY, STRUCT, VECTOR, Composite, Value, text_of, type_name
+from pellucid.execute.values import ARRAY, STRUCT, VECTOR, Composite, Opaque, Value, text_of, type_name
 
 Result = TypeVar("Result")
 
@@ -36,7 +36,7 @@ class Inspection:
     def __init__(self, motion: Motion, catalogue: Catalogue, locate: Callable[[SourceLine | None], Json]) -> None:
         assert motion.halt
         self._motion = motion
-        self._now = motion.halt.moment
+        self.now = motion.halt.moment
         self._catalogue = catalogue
         self._locate = locate
         self._stacks: dict[int, list[Json]] = {}
@@ -54,7 +54,7 @@ class Inspection:
     def _frames_of(self, number: int) -> list[Json]:
         if self._motion.has_ended(number):
             return []
-        moment = outcome_of(self._motion.moment_of(number)) or Moment(self._now.time, number)
+        moment = outcome_of(self._motion.moment_of(number)) or Moment(self.now.time, number)
         program = self._catalogue.program
         if moment.stop is None:
             first_lines = map(program.locations.line_of, program.entry.function.blocks[0].instructions())
@@ -71,7 +71,7 @@ class Inspection:
         return [self._frame_of(moment, frame, name, frame.line) for frame, name in zip(frames, names)]
 
     def _frame_of(self, moment: Moment, frame: StackFrame | None, name: str, line: SourceLine | None) -> Json:
-        self._frames[handle := next(_handles)] = self._motion.view(moment, frame, self._now)
+        self._frames[handle := next(_handles)] = self._motion.view(moment, frame, self.now)
         return {"id": handle, "name": name or self._catalogue.program.entry.name, **self._locate(line)}
 
     def _name_at(self, point: Point) -> str:
@@ -118,7 +118,7 @@ class Inspection:
 
     def evaluate(self, arguments: Json) -> Json:
         text, handle = argument(arguments, "expression", str), argument(arguments, "frameId", int, 0)
-        view = self._frame(handle) if handle else self._motion.view(self._now)
+        view = self._frame(handle) if handle else self._motion.view(self.now)
         name = text.strip()
         is_variable = any(name in view.entries(scope) for scope in (LOCALS, GLOBALS))
         expression = name if name.replace(".", "").replace("[", "").replace("]", "").isidentifier() else f"({name})"
@@ -133,7 +133,8 @@ class Inspection:
 
     def _describe(self, value: Value, key: str, expression: str, depth: int, arguments: Json) -> Json:
         in_hexadecimal = argument(arguments.get("format") or {}, "hex", bool, False)
-        found: Json = {key: text_of(value, depth, in_hexadecimal), "variablesReference": 0}
+        text = value.explained if isinstance(value, Opaque) else text_of(value, depth, in_hexadecimal)
+        found: Json = {key: text, "variablesReference": 0}
         found |= {"type": name} if (name := type_name(value)) else {}
         if isinstance(value, Composite) and value.count:
             found["variablesReference"] = handle = next(_handles)

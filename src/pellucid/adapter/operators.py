@@ -67,7 +67,7 @@ def is_type(word: str) -> bool:
 
 def known(value: Value) -> Scalar | Composite:
     if isinstance(value, Opaque):
-        raise RequestError(f"{f'`{value.name}`' if value.name else 'an operand'} is {value.text}")
+        raise RequestError(f"{f'`{value.name}`' if value.name else 'an operand'} is {value.explained}")
     return value
 
 

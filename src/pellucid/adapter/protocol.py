@@ -2,12 +2,13 @@
 
 import json
 import re
+import traceback
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Final, NamedTuple, TypeVar
 
-from pellucid.errors import PellucidError
+from pellucid.errors import PellucidError, printable_lines
 
 Json = dict[str, Any]
 Kind = TypeVar("Kind")
@@ -42,6 +43,13 @@ def argument(arguments: object, name: str, kind: type[Kind], default: Kind | Non
     return value
 
 
+def message_of(error: Exception) -> str:
+    if isinstance(error, PellucidError):
+        return str(error)
+    where = traceback.extract_tb(error.__traceback__)[-1]
+    return f"pellucid failed in {where.name} ({type(error).__name__}: {error}); please report it"
+
+
 class Connection:
     """A thread reads, so that a request can interrupt a running shader. `read` gives no bytes at the end."""
 
@@ -50,6 +58,7 @@ class Connection:
         self._read = read
         self._write = write
         self._sent = 0
+        self._events: list[Json] = []
         self._requests: SimpleQueue[Request | None] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
 
@@ -72,7 +81,16 @@ class Connection:
         self._send(_response(request, False) | {"message": text, "body": {"error": error}})
 
     def announce(self, event: str, body: Json | None = None) -> None:
-        self._send({"type": "event", "event": event} | ({} if body is None else {"body": body}))
+        """It waits for `flush`, so that it follows the reply to the request that caused it."""
+        self._events.append({"type": "event", "event": event} | ({} if body is None else {"body": body}))
+
+    def say(self, text: str, category: str = "console") -> None:
+        self.announce("output", {"category": category, "output": f"{printable_lines(text)}\n"})
+
+    def flush(self) -> None:
+        for event in self._events:
+            self._send(event)
+        self._events.clear()
 
     def _send(self, message: Json) -> None:
         self._sent += 1

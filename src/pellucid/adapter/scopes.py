@@ -112,7 +112,10 @@ class View:
             return catalogue.constants
         found: Entries = {}
         for variable in catalogue.in_memory[scope]:
-            name = label_of(catalogue.program, variable)
+            # In DXC an output may have the semantic of an input, and then goes by its longer name.
+            own = names_of(catalogue.program.locations, variable)
+            unique = (each for each in own if catalogue.directory.find(each)[0].variable is variable)
+            name = next(unique, None) or label_of(catalogue.program, variable)
             found[f"{name} (%{variable.id})" if name in found else name] = partial(self._in_memory, variable)
         return found
 
@@ -149,7 +152,8 @@ class View:
 
     def _variable(self, identity: Identity, values: dict[Identity, object]) -> Value:
         catalogue = self._catalogue
-        if (shown := values.get(identity)) is not None:
-            return catalogue.presenter.value(catalogue.debugger.variables[identity], shown)
-        why = catalogue.debuggee.why_lost(identity, self.frame.line) if self.frame else ""
-        return Opaque(f"{UNAVAILABLE} ({why})" if why else UNAVAILABLE)
+        why = partial(catalogue.debuggee.why_lost, identity, self.frame.line) if self.frame else str
+        missing = Opaque(why=why)
+        if (shown := values.get(identity)) is None:
+            return missing
+        return catalogue.presenter.value(catalogue.debugger.variables[identity], shown, missing=missing)

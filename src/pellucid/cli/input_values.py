@@ -91,6 +91,7 @@ def _parse_json(content: bytes | str, origin: str) -> Any:
         return json.loads(content, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         advice = "JSON has no comments and no comma before a closing bracket, and its names stand in double quotes."
+        advice = advice if error.doc.strip() else "It is empty."
         cause = f"{origin}:{error.lineno}:{error.colno}: this is not JSON: {error.msg.lower().removesuffix(' at')}"
         raise UsageError(cause, advice=advice) from None
     except UnicodeDecodeError as error:

@@ -7,7 +7,19 @@ from pellucid.debuginfo.opcodes import DEBUG_BASE, Debug, Operand
 from pellucid.execute.debugger import Stop
 from pellucid.execute.locations import Lexical, Locations, Variable
 from pellucid.execute.shown import Path, Shown
-from pellucid.execute.values import ARRAY, MATRIX, STRUCT, TYPES, VECTOR, Composite, Opaque, Scalar, Value, text_of
+from pellucid.execute.values import (
+    ARRAY,
+    MATRIX,
+    MISSING,
+    STRUCT,
+    TYPES,
+    VECTOR,
+    Composite,
+    Opaque,
+    Scalar,
+    Value,
+    text_of,
+)
 from pellucid.execute.values import scalar_text as scalar_text
 from pellucid.ir.nodes import Type
 
@@ -53,9 +65,9 @@ class Presenter:
     def text(self, variable: Variable, shown: Shown, path: Path = ()) -> str:
         return text_of(self.value(variable, shown, path))
 
-    def value(self, variable: Variable, shown: Shown, path: Path = ()) -> Value:
-        """`shown` is the part of the variable at `path`."""
-        return self._value(self._descend(self._resolve(variable.type), path)[0], shown)
+    def value(self, variable: Variable, shown: Shown, path: Path = (), missing: Opaque = MISSING) -> Value:
+        """`shown` is the part of the variable at `path`, and `missing` stands for whatever is unavailable."""
+        return self._value(self._descend(self._resolve(variable.type), path)[0], shown, missing)
 
     def count(self, variable: Variable, path: Path) -> int:
         """How many members the part at `path` has."""
@@ -69,15 +81,16 @@ class Presenter:
             return self._locations.constant(operands[-1])
         return self._locations.number(operands[1]) if opcode in _KINDS else 0
 
-    def _value(self, debug_type: DebugType, shown: Shown) -> Value:
+    def _value(self, debug_type: DebugType, shown: Shown, missing: Opaque) -> Value:
         opcode, operands = debug_type
         if shown is None:
-            return Opaque()
+            return missing
         if type(shown) is int:
             return Scalar(self._scalar_type(debug_type), shown)
 
         def member(index: int) -> Value:
-            return self._value(self._descend(debug_type, (index,))[0], shown[index] if index < len(shown) else None)
+            part = shown[index] if index < len(shown) else None
+            return self._value(self._descend(debug_type, (index,))[0], part, missing)
 
         if opcode == Debug.TYPE_COMPOSITE:
             names = [name for name, _ in self._members(operands)]

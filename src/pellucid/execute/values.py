@@ -36,9 +36,15 @@ class Opaque:
 
     text: str = UNAVAILABLE
     name: str = ""  # Of its variable, for a message.
+    why: Callable[[], str] = str  # It may be slow to find out.
+
+    @property
+    def explained(self) -> str:
+        return f"{self.text} ({why})" if (why := self.why()) else self.text
 
 
 Value = Scalar | Composite | Opaque
+MISSING: Final = Opaque()
 
 
 def composite_of(kind: str, members: Sequence[Value], names: Sequence[str] = ()) -> Composite:
