@@ -116,6 +116,15 @@ def test_nothing_carries_over_to_the_next_job(server: Server) -> None:
     assert len(children_of(server.nursery)) < 12
 
 
+def test_python_path_matters_only_where_it_holds_pellucid(server: Server) -> None:
+    job = "PYTHONPATH=tools${PYTHONPATH:+:$PYTHONPATH} pellucid-opt in.spv -o out.spv"
+    Path("tools/pellucid").mkdir(parents=True)
+    assert server.start(job).communicate() == (b"", b"")
+    assert python_starts() == ["serve"]
+    Path("tools/pellucid/__init__.py").write_text("raise SystemExit('another copy')")
+    assert server.start(job).communicate() == (b"", b"another copy\n")
+
+
 def test_only_the_owner_gets_in(server: Server) -> None:
     assert stat.S_IMODE(Path(server.socket).parent.stat().st_mode) == 0o700
     assert stat.S_IMODE(Path(server.socket).stat().st_mode) == 0o600

@@ -219,8 +219,8 @@ def _has_side_entry(order: list[Block]) -> bool:
     return False
 
 
-def number_instructions(function: Function) -> None:
-    """Sets each instruction's `position`, for `is_available`."""
+def number_instructions(function: Function) -> int:
+    """Sets each instruction's `position`, for `is_available`. Gives the last."""
     position = 0
     for block in blocks_in_order(function):
         instruction = block.first
@@ -228,6 +228,7 @@ def number_instructions(function: Function) -> None:
             position += 1
             instruction.position = position
             instruction = instruction.next
+    return position
 
 
 def forget_positions(function: Function) -> None:

@@ -17,7 +17,7 @@ import struct
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from pellucid.version import VERSION
 
@@ -48,15 +48,22 @@ class _Request:
             self.version == VERSION
             and len(self.descriptors) == DESCRIPTORS
             and (self.root_device, self.root_inode) == (root.st_dev, root.st_ino)
-            and _python_settings(self.environment) == _OUR_PYTHON_SETTINGS
+            and _python_settings(self.environment, self.descriptors[-1]) == _OUR_PYTHON_SETTINGS
         )
 
 
-def _python_settings(environment: dict[bytes, bytes]) -> list[bytes | None]:
-    return [environment.get(name) for name in (b"PYTHONPATH", b"PYTHONHOME", b"PYTHONIOENCODING", b"PYTHONUTF8")]
+def _python_settings(environment: dict[bytes, bytes], folder: int | None) -> list[object]:
+    """Builds set PYTHONPATH for their own scripts. It counts only where it leads to a copy of pellucid."""
+    settings: list[object] = [environment.get(name) for name in (b"PYTHONHOME", b"PYTHONIOENCODING", b"PYTHONUTF8")]
+    path = environment.get(b"PYTHONPATH")
+    for entry in path.split(b":") if path else []:
+        with suppress(OSError):
+            copy = os.stat(os.path.join(entry, b"pellucid/__init__.py"), dir_fd=folder)
+            settings.append((copy.st_dev, copy.st_ino))
+    return settings
 
 
-_OUR_PYTHON_SETTINGS = _python_settings(dict(os.environb))
+_OUR_PYTHON_SETTINGS = _python_settings(dict(os.environb), None)
 
 
 class Worker:

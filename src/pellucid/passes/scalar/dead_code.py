@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.effects import OBSERVABLE, effects_of
-from pellucid.analysis.flow import blocks_in_order, construct_blocks
+from pellucid.analysis.flow import blocks_in_order, construct_blocks, number_instructions
 from pellucid.analysis.loops import is_finite
 from pellucid.editing.edges import clear_merge, jump, remove_blocks
 from pellucid.editing.editor import Editor
@@ -34,13 +34,13 @@ def remove_dead_code(editor: Editor, function: Function) -> None:
     for block in reversed(blocks):
         instruction = block.terminator.previous
         while instruction is not None:
-            if instruction not in liveness.live:
+            if not liveness.is_live(instruction):
                 editor.erase(instruction)
             instruction = instruction.previous
     dead = [
         block
         for block in blocks
-        if block.merge is not None and block.terminator not in liveness.live and liveness.runs(block.construct)
+        if block.merge is not None and not liveness.is_live(block.terminator) and liveness.runs(block.construct)
     ]
     for header, inside in [(header, construct_blocks(header)) for header in dead]:
         _skip_construct(editor, header, inside)
@@ -64,19 +64,22 @@ class _Liveness:
 
     def __init__(self, editor: Editor, function: Function) -> None:
         self.blocks = blocks_in_order(function)
-        self.live: set[Instruction] = set()
+        self._live = [False] * (number_instructions(function) + 1)  # By position.
         self.memory = editor.memory
         self.work: list[Instruction] = []
         self.stores: dict[Instruction, list[Instruction]] = {}  # By local variable.
         # For each header, the terminators that decide where control goes inside its construct.
         self.branches: dict[Block, list[Instruction]] = {}
 
+    def is_live(self, instruction: Instruction) -> bool:
+        return self._live[instruction.position]
+
     def runs(self, header: Block | None) -> bool:
-        return header is None or header.terminator in self.live
+        return header is None or self.is_live(header.terminator)
 
     def _mark(self, instruction: Instruction) -> None:
-        if instruction.block is not None and instruction not in self.live:
-            self.live.add(instruction)
+        if instruction.block is not None and not self._live[instruction.position]:
+            self._live[instruction.position] = True
             self.work.append(instruction)
 
     def find_effects(self) -> None:
@@ -88,7 +91,7 @@ class _Liveness:
         return [
             variable
             for variable, stores in self.stores.items()
-            if variable not in self.live and not all(self.runs(store.parent.loop) for store in stores)
+            if not self.is_live(variable) and not all(self.runs(store.parent.loop) for store in stores)
         ]
 
     def keep_endless_loops(self) -> None:
