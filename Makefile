@@ -27,7 +27,7 @@ fuzz: install tools .venv/group-fuzz
 prove: .venv/group-prove
 	PYTHONPATH=src $(BIN)/python -m proofs $(PROVE)
 
-bench: install .tools/ready-for-tests .venv/group-bench .tools/dap-client/ready
+bench: install .tools/radv .tools/ready-for-tests .venv/group-bench .tools/dap-client/ready
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH)
 
 demo: install tools
@@ -88,6 +88,9 @@ clean:
 	cp $^ $(@D)
 	cd $(@D) && $(WITH_NODE) npm ci --cache ../npm-cache --ignore-scripts --no-audit --no-fund --no-update-notifier
 	touch $@
+
+.tools/radv: | .tools/ready
+	$(BIN)/python scripts/install_tools.py .tools --radv
 
 # Without a browser, only the tests of the page fail.
 .tools/bin/chromium: | .tools/ready

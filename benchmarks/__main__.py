@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.driver import time_on_lavapipe
 from benchmarks.families import USUAL_SIZES
 from benchmarks.plot import draw
+from benchmarks.radv import compile_with_radv
 from benchmarks.results import Results
 from benchmarks.samples import REPOSITORY, ShaderSet, fetch_samples, folder_set, sample_sets
 from benchmarks.stepping import time_stepping
@@ -65,12 +66,15 @@ def run_all(commands: Path, scratch: Path, is_quick: bool, sets: list[ShaderSet]
     announce("lavapipe")
     versions = {source.name: workloads.versions_to_run(source) for source in sources}
     creation, dispatch = time_on_lavapipe(versions, 2 if is_quick else LAVAPIPE_ROUNDS)
+    announce("RADV")
+    samples = [shaders for shaders in sets if shaders.modules]
+    machine_code = compile_with_radv("Realistic programs", [versions[source.name][0] for source in sources], [])
+    machine_code += [row for each in samples for row in compile_with_radv(each.name, each.modules, each.flags)]
     announce("the debug adapter")
     stepping = time_stepping(commands, scratch, sources)
     announce("done")
-    return Results(
-        setting, real, programs, families, larger, batch, start_up, bare_python, creation, dispatch, stepping
-    )
+    drivers = creation, dispatch, machine_code
+    return Results(setting, real, programs, families, larger, batch, start_up, bare_python, *drivers, stepping)
 
 
 def main() -> None:

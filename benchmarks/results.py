@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from benchmarks.driver import Comparison
 from benchmarks.measurement import Cost
+from benchmarks.radv import Compiled
 from benchmarks.stepping import Stepping
 from benchmarks.workloads import Race, RealRace, total
 
@@ -20,6 +21,7 @@ class Results:
     bare_python: Cost
     creation: list[Comparison]
     dispatch: list[Comparison]
+    machine_code: list[Compiled]
     stepping: list[Stepping]
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from benchmarks.driver import Comparison, Timing
 from benchmarks.measurement import Cost
+from benchmarks.radv import RADV_HEADER
 from benchmarks.results import Results
 from benchmarks.stepping import STEPPING_HEADER
 from benchmarks.workloads import GROWTH, Race, RealRace
@@ -37,6 +38,10 @@ def format_figures(results: Results) -> str:
         "### A batch, and start-up",
         _races([results.batch, results.start_up]),
         f"`python -c pass` takes {_time(bare)}, and the empty shader {_growth(bare, results.start_up.ours)} as long.",
+        "### Machine code for AMD GPUs",
+        "A pair is pellucid's figure over the input's, then over spirv-opt's. Three are the totals of the input,\n"
+        "spirv-opt and pellucid. The last column is the worst shader's instructions over its input's.",
+        _table(RADV_HEADER, [each.row for each in results.machine_code]),
         "### The programs on lavapipe",
         _comparisons(
             [replace(results.creation[-1], name="Pipeline creation"), replace(results.dispatch[-1], name="Dispatch")]

@@ -1,8 +1,9 @@
 """Installs the tools that the tests and the demo use into one folder, without conda.
 
-Usage: python scripts/install_tools.py FOLDER [--for-tests | --node]
+Usage: python scripts/install_tools.py FOLDER [--for-tests | --node | --radv]
 
-A second run with --for-tests adds those that the demo does without. --node installs only Node.js.
+A second run with --for-tests adds those that the demo does without. The other two install only Node.js, or the AMD
+driver that the benchmark asks.
 """
 
 import asyncio
@@ -63,12 +64,15 @@ def link_program(prefix: Path, program: Path) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--for-tests"], ["--node"]):
+    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--for-tests"], ["--node"], ["--radv"]):
         sys.exit(__doc__)
     prefix = Path(sys.argv[1]).resolve()
     if sys.argv[2:] == ["--node"]:
         print(f"Installing Node.js into {prefix}", flush=True)
         asyncio.run(install_conda_packages(prefix / "node", [NODE_PACKAGE]))
+    elif sys.argv[2:] == ["--radv"]:
+        print(f"Unpacking RADV into {prefix}, unless the system has it", flush=True)
+        unpack_packages(["mesa-vulkan-drivers"], prefix / "radv")
     elif sys.argv[2:]:
         print(f"Installing DXC and SPIRV-Cross into {prefix}", flush=True)
         install_dxc(prefix)

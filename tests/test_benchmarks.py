@@ -7,6 +7,7 @@ import pytest
 from benchmarks.driver import Comparison, Timing
 from benchmarks.families import USUAL_SIZES, Family, shader_text
 from benchmarks.measurement import count_instructions, measure
+from benchmarks.radv import Compiled
 from benchmarks.tables import insert_figures
 from support.batches import SHADER
 from support.tools import ROOT, compile_source
@@ -38,6 +39,16 @@ def test_family_grows_with_its_size(family: Family) -> None:
 def test_verdict_allows_for_noise(ours: float, verdict: str) -> None:
     peer = Timing.of([8, 9, 10, 11, 100])
     assert Comparison("", peer, peer, Timing(ours, 1)).verdict == verdict
+
+
+def test_machine_code_is_compared_by_geometric_means() -> None:
+    def versions(*counts: int) -> list[dict[str, float]]:
+        return [
+            {"Instructions": count, "VGPRs": 8, "Compile ms": 1, "Spills": 1, "Scratch size": 0} for count in counts
+        ]
+
+    row = Compiled("set", "gpu", [versions(100, 50, 200), versions(80, 10, 10)]).row
+    assert row == ["set (2)", "gpu", "0.500 / 2.000", "1.000 / 1.000", "1.00 / 1.00", "2 / 2 / 2", "0 / 0 / 0", "2.00"]
 
 
 def test_figures_replace_the_old_ones_and_nothing_else() -> None:

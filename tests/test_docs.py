@@ -101,7 +101,6 @@ def test_python_runs(page: Path, code: str, folder: Path) -> None:
     prelude = {
         "README.md": "spirv_bytes = open('shader.spv', 'rb').read()\n",
         "architecture.md": "from pellucid.editing.editor import Editor, Function\n",
-        "rules.md": "from pellucid.passes.scalar.rules.inexact_float import *\n",
     }
     run_python(folder, "-c", prelude.get(page.name, "") + code)
     assert_valid_modules(folder)

@@ -14,6 +14,10 @@ def callee_of(call: Instruction) -> Function:
     return callee
 
 
+def is_only_called(function: Function) -> bool:
+    return all(user.opcode == Op.FUNCTION_CALL for user in function.users())
+
+
 def is_exported(item: Instruction) -> bool:
     linkage = item.annotation(Decoration.LINKAGE_ATTRIBUTES)
     return linkage is not None and linkage.operands[-1].number != LinkageType.IMPORT

@@ -1,4 +1,4 @@
-"""Whether unrolling a loop that nobody marked is worth its code."""
+"""Whether unrolling a loop is worth its code."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from pellucid.analysis.flow import construct_blocks
 from pellucid.analysis.loops import Loop, Recurrence, TripCount, comparison_of, exit_tests, trip_count
 from pellucid.hints import Final
 from pellucid.ir.nodes import Block, Instruction
+from pellucid.ir.options import Options
 from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, root_of
 from pellucid.semantics.evaluation import can_evaluate
 from pellucid.spirv.enums import LoopControl, StorageClass
 from pellucid.spirv.opcodes import Op
 
-MOST_UNMARKED_REPEATS: Final = 32
+_MOST_UNMARKED_REPEATS: Final = 32
 _MOST_BLOCKS: Final = 48
-_SMALL_GROWTH: Final = 8  # Instructions that any loop may grow by.
-_GROWTH_TO_FREE_MEMORY: Final = 160  # And all the loops together whose unrolling lets one variable leave memory.
+_GROWTH_TO_FREE_MEMORY: Final = 160  # For all the loops together whose unrolling lets one variable leave memory.
 _DEEPEST_INDEX: Final = 6
 
 
@@ -50,27 +50,51 @@ class _Estimate:
 class Forecast:
     """Estimates for the loops of one function. Needs current flow."""
 
-    def __init__(self, loops: list[Loop]) -> None:
+    def __init__(self, loops: list[Loop], options: Options) -> None:
         self._loops = {loop.header: loop for loop in loops}
+        self._limit = -1 if options.prefers_size else options.unroll_limit
         self._estimates: dict[Block, _Estimate | None] = {}
         self._costs: dict[Instruction, int | None] = {}
         self._open_estimates = 0
 
-    def pays(self, loop: Loop, count: TripCount, must_shrink: bool) -> bool:
+    def objection(self, loop: Loop, count: TripCount, is_marked: bool) -> str:
+        """Why the loop is better left rolled, with the costs. Empty if it is not."""
         if count.repeats == 0:
-            return True
-        estimate = self._estimate(loop)
-        if estimate is None:
-            return False
-        if estimate.growth <= (-1 if must_shrink else _SMALL_GROWTH):
-            return True
+            return ""
+        burden = self._burden(loop, count) if is_marked else ""
+        if is_marked and not burden:
+            return ""
+        if not is_marked and count.repeats > _MOST_UNMARKED_REPEATS and self._limit < count.repeats:
+            return f"{count.repeats} copies are more than the {_MOST_UNMARKED_REPEATS} that an unmarked loop gets"
+        estimate = self._estimates.get(loop.header) or _estimate_of(loop, count)
+        if estimate.growth <= self._limit or (is_marked and estimate.indexed):
+            return ""
         for variable in estimate.indexed:
             if variable not in self._costs:
                 self._costs[variable] = self._cost_to_free(variable)
             cost = self._costs[variable]
-            if cost is not None and cost <= (-1 if must_shrink else _GROWTH_TO_FREE_MEMORY):
-                return True
-        return False
+            if cost is not None and cost <= (-1 if self._limit < 0 else max(self._limit, _GROWTH_TO_FREE_MEMORY)):
+                return ""
+        costs = f"{count.repeats} copies would add {estimate.growth} instructions"
+        if self._limit < 0:
+            return f"{costs}, and -Os adds none"
+        return f"{burden}{costs}, and the limit is {self._limit} (--unroll-limit={estimate.growth} would unroll it)"
+
+    def _burden(self, loop: Loop, count: TripCount) -> str:
+        """What keeps the copies of a marked loop from running as one. Its mark stays, for the driver to weigh."""
+        for block in construct_blocks(loop.header):
+            inner = self._loops.get(block)
+            if inner is not None and inner is not loop and inner.latch is not None:
+                if self._estimate(inner) is None and trip_count(inner, _MOST_UNMARKED_REPEATS) is None:
+                    return "it holds a loop that stays rolled, "
+            if any([instruction.opcode == Op.CONTROL_BARRIER for instruction in block.instructions()]):
+                return "it holds a barrier, "
+            is_exit = loop.merge in block.successors and not count.test.leave.dominates(block)
+            ends = not block.successors and block.terminator.opcode != Op.UNREACHABLE
+            is_other_test = block is not count.test.block or not count.test.decides_alone
+            if block.reachable and is_other_test and (ends or is_exit or block is count.test.block):
+                return "it can be left early, "
+        return ""
 
     def _estimate(self, loop: Loop) -> _Estimate | None:
         """None for a loop that is too long to consider, or that will never have a constant trip count."""
@@ -84,11 +108,9 @@ class Forecast:
         return self._estimates[loop.header]
 
     def _new_estimate(self, loop: Loop) -> _Estimate | None:
-        count = trip_count(loop, MOST_UNMARKED_REPEATS)
+        count = trip_count(loop, _MOST_UNMARKED_REPEATS)
         if count is not None:
-            known = {phi for phi in loop.header.phis() if Recurrence(loop).include(phi)}
-            is_short = count.repeats <= MOST_UNMARKED_REPEATS
-            return _Estimate(loop, count.repeats, count.test.block, known) if is_short else None
+            return _estimate_of(loop, count) if count.repeats <= _MOST_UNMARKED_REPEATS else None
         # A loop that counts to or from an outer counter repeats about half as often as the outer one.
         for test in exit_tests(loop):
             comparison = comparison_of(loop, test.condition, test.stays_if)
@@ -142,6 +164,16 @@ class Forecast:
         needed[loop] = estimate
         update = loop.next_of(value)
         return can_evaluate(update.opcode) and all(part is value or part.is_constant for part in update.operands)
+
+
+def most_steps(options: Options) -> int:
+    """How far to follow the counter of an unmarked loop that has no closed form."""
+    return max(_MOST_UNMARKED_REPEATS, options.unroll_limit)
+
+
+def _estimate_of(loop: Loop, count: TripCount) -> _Estimate:
+    known = {phi for phi in loop.header.phis() if Recurrence(loop).include(phi)}
+    return _Estimate(loop, count.repeats, count.test.block, known)
 
 
 def _folds(instruction: Instruction, known: set[Instruction]) -> bool:

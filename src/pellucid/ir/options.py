@@ -16,6 +16,7 @@ class Options:
         self.allows_variable_offsets = False
         self.id_bound = DEFAULT_ID_BOUND
         self.peeling_threshold = 1000
+        self.unroll_limit = 8  # Instructions that unrolling may add without a further reason.
         self.target_environment = ""
 
     def copy(self) -> Options:
@@ -28,5 +29,6 @@ class Options:
         twin.allows_variable_offsets = self.allows_variable_offsets
         twin.id_bound = self.id_bound
         twin.peeling_threshold = self.peeling_threshold
+        twin.unroll_limit = self.unroll_limit
         twin.target_environment = self.target_environment
         return twin

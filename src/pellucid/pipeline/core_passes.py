@@ -7,14 +7,17 @@ from pellucid.hints import Final
 from pellucid.passes.calls.dead_calls import remove_dead_calls
 from pellucid.passes.calls.inlining import inline_and_clean, inline_everything, inline_opaque_calls
 from pellucid.passes.calls.merge_functions import merge_identical_functions
+from pellucid.passes.calls.signatures import trim_signatures
 from pellucid.passes.control.arms import merge_equal_arms, thread_flags
 from pellucid.passes.control.blocks import join_blocks, skip_empty_blocks
 from pellucid.passes.control.branches import fold_branches
+from pellucid.passes.control.joins import spare_copies
 from pellucid.passes.control.one_trip import unwrap_one_trip_constructs
 from pellucid.passes.control.returns import unify_returns
 from pellucid.passes.control.selects import convert_ifs, convert_short_ifs
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.passes.loops.hoist import hoist_invariants
+from pellucid.passes.loops.rings import turn_rings
 from pellucid.passes.loops.unroll import unroll_profitable_loops
 from pellucid.passes.memory.arguments import pass_aggregates_in_place
 from pellucid.passes.memory.chains import convert_access_chains
@@ -52,6 +55,8 @@ from pellucid.pipeline.passes import Pass
 CORE_PASSES: Final = [
     Pass("merge-functions", "Makes one function of those that have the same code.",
          on_module=merge_identical_functions),
+    Pass("trim-signatures", "Removes the parameters and results that a function which stays called never needs.",
+         on_module=trim_signatures),
     Pass("pass-in-place", "Passes a local aggregate itself instead of a copy made for the call.",
          on_function=pass_aggregates_in_place),
     Pass("inline", "Inlines bottom-up, cleaning each function before it is copied.",
@@ -123,8 +128,12 @@ CORE_PASSES: Final = [
     Pass("thread-flags", "Moves an if into the one arm that does not set a flag to skip it.",
          on_function=thread_flags, needs_branches=True),
     Pass("skip-blocks", "Lets branches go past empty blocks.", on_function=skip_empty_blocks, needs_branches=True),
+    Pass("spare-copies", "Passes values through locals at the joins where phis cost a driver more.",
+         on_function=spare_copies, needs_branches=True),
     Pass("unroll-profitable", "Unrolls the loops that are marked, or where it pays.",
          on_function=unroll_profitable_loops, needs_branches=True),
+    Pass("turn-rings", "Turns a short local array in a loop, instead of an index that goes round it.",
+         on_function=turn_rings, needs_branches=True),
     Pass("hoist", "Moves out of a loop what does not change in it.", on_function=hoist_invariants),
     Pass("join-components", "Does the same scalar work on each component as vector work, where that is shorter.",
          on_function=vectorize_components),

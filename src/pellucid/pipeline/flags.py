@@ -80,6 +80,8 @@ def _set_option(options: Options, name: str, value: str) -> bool:
         options.target_environment = value
     elif name == "--loop-peeling-threshold":
         options.peeling_threshold = _number(name, value, 1)
+    elif name == "--unroll-limit":
+        options.unroll_limit = _number(name, value, 0)
     elif name == "--max-id-bound":
         options.id_bound = _number(name, value, DEFAULT_ID_BOUND)
     else:

@@ -65,6 +65,10 @@ GROUPS: Final = {
         ["dead-functions", "dead-code", ["unread-stores", "dead-calls"]], rounds=4,
         afterwards=["dead-globals"], flags=["eliminate-dead-code-aggressive"], is_for_module=True,
     ),
+    "dead-arguments": Group(
+        "Trims the signatures of functions that stay called, and removes the code behind what they lose.",
+        [["trim-signatures"], "dead-code"], rounds=4, is_for_module=True,
+    ),
     "propagate-constants": Group(
         "Finds the values that are constant on every path that can run.",
         ["solve-constants", "rules"], flags=["ccp"],
@@ -83,10 +87,12 @@ _TO_VALUES: Final = [
 ]
 _IMPROVE: Final = [
     "unroll",  # Needs counters as phis, and bounds folded.
+    "turn-rings",  # For arrays that unrolling has not freed.
     "split-phis",
     "constant-tables",  # After localize, which would undo it, and after unrolling, which may free the table.
     "narrow-loads=0.5",
     "settle",
+    "dead-arguments",
     "vectorize",  # Once use counts are final.
     "hoist",  # Last: code that has left its loop and lost its line is not worth simplifying again.
 ]
@@ -128,7 +134,7 @@ AFTER_LINKING: Final = ["localize", "variables-to-values", "simplify", "all-dead
 
 RECIPES: Final = {
     "--legalize-hlsl": _LEGALIZE,
-    "-O": [*_TO_VALUES, *_IMPROVE, *_FINISH],
+    "-O": [*_TO_VALUES, *_IMPROVE, "spare-copies", *_FINISH],
     "-Os": ["merge-functions", *_TO_VALUES, *_IMPROVE, "merge-functions", "all-dead-code", "dead-members", *_FINISH],
     "-Og": _DEBUGGABLE,
 }

@@ -45,6 +45,7 @@ SETTING_GROUPS: Final = {
         Setting("--preserve-spec-constants", "", "Keeps unused specialization constants."),
         Setting("--target-env", "env", "Names the target, such as vulkan1.2. A module too new for it is refused."),
         Setting("--loop-peeling-threshold", "n", "Lets --loop-peeling add n instructions to a loop, instead of 1000."),
+        Setting("--unroll-limit", "n", "Lets -O unroll any loop that grows by at most n instructions, instead of 8."),
         Setting("--max-id-bound", "n", "Raises the limit on the id bound from its default, 4194303."),
     ],
     "Debug info": [

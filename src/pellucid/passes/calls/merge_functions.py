@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pellucid.analysis.calls import CallOrder, named_at_module_level, root_functions
+from pellucid.analysis.calls import CallOrder, is_only_called, named_at_module_level, root_functions
 from pellucid.analysis.flow import instructions_of
 from pellucid.editing.editor import Editor
 from pellucid.editing.globals import drop_erased_functions
 from pellucid.editing.records import forget_source
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo
-from pellucid.spirv.opcodes import Op
 
 
 def merge_identical_functions(editor: Editor) -> None:
@@ -25,7 +24,7 @@ def merge_identical_functions(editor: Editor) -> None:
     first_with: dict[tuple[int, ...], Function] = {}
     merged: set[Function] = set()
     for function in _leaves_first(order):
-        if function in named or function.frozen or not function.blocks or not _is_only_called(function):
+        if function in named or function.frozen or not function.blocks or not is_only_called(function):
             continue
         if any(callee not in merged for callee in order.callees[function]):
             continue
@@ -48,10 +47,6 @@ def _leaves_first(order: CallOrder) -> list[Function]:
     for function in order.bottom_up:
         heights[function] = 1 + max([heights.get(callee, 0) for callee in order.callees[function]], default=0)
     return sorted(order.bottom_up, key=lambda function: heights[function])
-
-
-def _is_only_called(function: Function) -> bool:
-    return all(user.opcode == Op.FUNCTION_CALL for user in function.users())
 
 
 def _fingerprint(function: Function) -> tuple[int, ...]:

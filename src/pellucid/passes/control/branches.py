@@ -6,6 +6,7 @@ from pellucid.analysis.flow import blocks_in_order, contains
 from pellucid.editing.edges import jump, set_merge, terminate
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
+from pellucid.passes.control.switches import drop_impossible_cases
 from pellucid.passes.control.unreachable import remove_unreachable_blocks
 from pellucid.spirv.opcodes import Op
 
@@ -18,6 +19,7 @@ def fold_branches(editor: Editor, function: Function) -> None:
     Debug info: the branch keeps its line. Records follow the phis that are replaced.
     """
     headers: list[Block] = []
+    switches: list[Block] = []
     cut_off: list[Block] = []
     dead: set[Block] = set()
     for block in blocks_in_order(function):
@@ -25,6 +27,8 @@ def fold_branches(editor: Editor, function: Function) -> None:
             dead.add(block)
             continue
         taken = taken_successor(block)
+        if taken is None and block.terminator.opcode == Op.SWITCH:
+            switches.append(block)
         if taken is None:
             continue
         cut_off.extend([successor for successor in block.successors if successor is not taken])
@@ -37,6 +41,8 @@ def fold_branches(editor: Editor, function: Function) -> None:
             terminate(editor, block, terminator.opcode, terminator.operands[:1], [taken, taken])
         elif len(block.successors) > 1:
             terminate(editor, block, terminator.opcode, terminator.operands[:1], [taken])
+    for block in switches:
+        drop_impossible_cases(editor, block)
     remove_unreachable_blocks(editor, function)
     for block in cut_off:
         if not block.erased and len(block.predecessors) == 1:

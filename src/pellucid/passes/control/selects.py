@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import blocks_in_order
 from pellucid.analysis.motion import Sure
+from pellucid.analysis.uniformity import Across, uniformity_anywhere
 from pellucid.editing.blocks import join_successor
 from pellucid.editing.edges import jump, remove_blocks
 from pellucid.editing.editor import Editor
@@ -11,7 +12,8 @@ from pellucid.editing.records import forget_assignments
 from pellucid.hints import Final
 from pellucid.ir.module import VERSION_1_4
 from pellucid.ir.nodes import Block, Function, Instruction
-from pellucid.spirv.enums import SelectionControl
+from pellucid.spirv.enums import SelectionControl, StorageClass
+from pellucid.spirv.kinds import rearranges
 from pellucid.spirv.opcodes import Op
 
 # In instructions: those of both arms, and the selects.
@@ -45,15 +47,27 @@ def _convert_all(editor: Editor, function: Function, budget: int, converts_phis:
         ):
             continue
         is_marked = header.control[0].number & SelectionControl.FLATTEN
-        if _cost(editor, header, merge) <= (4 * _GENEROUS_BUDGET if is_marked else budget):
+        is_cheap = _cost(editor, header, merge) <= (4 * _GENEROUS_BUDGET if is_marked else budget)
+        if is_cheap and (is_marked or budget > _BUDGET or not _skips_work_for_all(editor, header, merge)):
             _flatten(editor, header, merge)
         elif converts_phis:
             _convert_phis(editor, header, merge)
 
 
+def _skips_work_for_all(editor: Editor, header: Block, merge: Block) -> bool:
+    """Where the lanes agree, a branch costs next to nothing, and only one arm's work is done in each of them."""
+    memory = editor.memory
+    if uniformity_anywhere(header.terminator.operands[0], memory) == Across.NOTHING:
+        return False
+    work = [each for arm in header.successors if arm is not merge for each in arm.instructions()[:-1]]
+    costly = [each for each in work if not each.type.is_bool and not rearranges(each.opcode)]
+    return any([uniformity_anywhere(each, memory) == Across.NOTHING for each in costly])
+
+
 def _cost(editor: Editor, header: Block, merge: Block) -> int:
     too_much = 1 << 20
     cost = 0
+    is_free_to_read = all([phi.type.is_bool for phi in merge.phis()])  # The second half of `a && b`.
     for arm in header.successors:
         if arm is merge:
             continue
@@ -70,7 +84,7 @@ def _cost(editor: Editor, header: Block, merge: Block) -> int:
             # Nothing in an arm that can be flattened writes memory.
             if is_bulky or cost > 4 * _GENEROUS_BUDGET or not editor.motion.allows(instruction, Sure.MEMORY, merge):
                 return too_much
-            cost += 1
+            cost += 0 if is_free_to_read and _reads_push_constant(instruction) else 1
             instruction = instruction.next
     needs_splat = False
     for phi in merge.phis():
@@ -79,6 +93,12 @@ def _cost(editor: Editor, header: Block, merge: Block) -> int:
         cost += 1
         needs_splat = needs_splat or (phi.type.is_vector and editor.module.version < VERSION_1_4)
     return cost + int(needs_splat)
+
+
+def _reads_push_constant(instruction: Instruction) -> bool:
+    """Drivers have them in registers from the start."""
+    pointer = instruction.operands[0] if instruction.opcode == Op.LOAD else instruction
+    return pointer.type.storage == StorageClass.PUSH_CONSTANT
 
 
 def _can_select(editor: Editor, phi: Instruction) -> bool:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from pellucid.analysis.effects import only_computes
 from pellucid.analysis.flow import contains
+from pellucid.analysis.hoist_profit import worth_leaving_loops
 from pellucid.analysis.loop_memory import LoopWrites
 from pellucid.analysis.loops import ExitTest, Loop, loops_of, trip_count
 from pellucid.analysis.motion import Sure
+from pellucid.analysis.uniformity import Uniformity
 from pellucid.editing.editor import Editor
 from pellucid.ir.nodes import Block, Function, Instruction
 from pellucid.passes.loops.shape import preheader_of
@@ -14,7 +16,7 @@ from pellucid.spirv.opcodes import Op
 
 
 def hoist_invariants(editor: Editor, function: Function) -> bool:
-    """Moves each instruction that all iterations run alike in front of as many loops as it can leave.
+    """Moves what all iterations run alike in front of as many loops as it can leave, if that is worth a register.
 
     A load moves if the loop cannot change its memory. What may not be speculated moves only if the first
     iteration is sure to run it. Debug info: a moved instruction loses its line; records stay where they are.
@@ -23,7 +25,7 @@ def hoist_invariants(editor: Editor, function: Function) -> bool:
 
 
 def hoist_all_invariants(editor: Editor, function: Function) -> bool:
-    """As `hoist_invariants`, but also out of branches that an iteration may not take."""
+    """As `hoist_invariants`, but at any cost, and also out of branches that an iteration may not take."""
     return _Hoister(editor, function, True).run()
 
 
@@ -71,9 +73,13 @@ class _Hoister:
             if nest and block.reachable and (self.leaves_branches or nest[-1].always_runs(block)):
                 for instruction in block.instructions():
                     self._plan(instruction, writes)
+        if self.places and not self.leaves_branches and not self.editor.options.prefers_size:
+            worthy = worth_leaving_loops(list(self.places), Uniformity(self.function, self.editor.memory))
+            for level in levels:
+                level.hoisted = [pair for pair in level.hoisted if pair[0] in worthy]
         for level in levels:
             self._move(level)
-        return len(self.places) > 0
+        return any([level.hoisted for level in levels])
 
     def _enter(self, loop: Loop, writes: LoopWrites) -> _Level:
         level = _Level(loop, len(self.nest))

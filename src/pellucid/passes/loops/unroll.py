@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.flow import construct_blocks, contains, size_of
 from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
-from pellucid.analysis.unroll_profit import MOST_UNMARKED_REPEATS, Forecast
+from pellucid.analysis.unroll_profit import Forecast, most_steps
 from pellucid.editing.edges import gather
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
@@ -29,7 +29,7 @@ def unroll_marked_loops(editor: Editor, function: Function) -> bool:
 
 
 def unroll_profitable_loops(editor: Editor, function: Function) -> bool:
-    """Unrolls marked loops, and the short unmarked ones that `profit` expects to pay. For size, only to shrink."""
+    """Unrolls the loops, marked or not, that `Forecast` has no objection to. For size, only to shrink."""
     return _Unroller(editor, function, True).run()
 
 
@@ -100,7 +100,7 @@ class _Unroller:
     def _choose(self) -> list[Unrolling]:
         """The outermost loops that are to be unrolled."""
         loops = loops_of(self.function)
-        forecast = Forecast(loops) if self.weighs_profit else None
+        forecast = Forecast(loops, self.editor.options) if self.weighs_profit else None
         chosen: list[Unrolling] = []
         self.refusals = []
         for loop in loops:
@@ -118,13 +118,14 @@ class _Unroller:
         if loop.control & LoopControl.DONT_UNROLL:
             return "it is marked DontUnroll"
         is_demanded = loop.control & LoopControl.UNROLL != 0 and not editor.options.prefers_size
-        count = trip_count(loop, _MOST_STEPPED if is_demanded else MOST_UNMARKED_REPEATS)
+        count = trip_count(loop, _MOST_STEPPED if is_demanded else min(_MOST_STEPPED, most_steps(editor.options)))
         if count is None or (count.uses_floats and not self._has_usual_floats(loop)):
             return "its trip count is not a constant"
         if not can_decide(loop, count.test):
             return "its test is nested in another construct"
-        if not is_demanded and forecast is not None and not forecast.pays(loop, count, editor.options.prefers_size):
-            return f"{count.repeats} copies would cost more code than they save"
+        objection = "" if forecast is None else forecast.objection(loop, count, is_demanded)
+        if objection:
+            return objection
         unrolling = Unrolling(loop, count)
         obstacle = unrolling.obstacle(editor.module)
         if obstacle:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.decorations import are_decorated_alike
+from pellucid.analysis.hoist_profit import worth_leaving_arms
 from pellucid.analysis.motion import Sure
 from pellucid.editing.editor import Editor
 from pellucid.hints import Final
@@ -63,6 +64,9 @@ class Numbering:
         if second.predecessors[0] is not header or any(operand.block is first for operand in earlier.operands):
             return False
         if not self.editor.motion.allows(earlier, Sure.RUNS, header):
+            return False
+        condition = header.terminator.operands[0]
+        if not self.editor.options.prefers_size and not worth_leaving_arms(earlier, condition, self.editor.memory):
             return False
         self.editor.move(earlier, header.terminator, Sure.RUNS)
         earlier.position = header.terminator.position
