@@ -1,8 +1,9 @@
 """A client steps through whole programs with `pellucid dap`, and must see what `run --trace` prints.
 
-Usage, for this part alone: python -m benchmarks.stepping [VENV]
+Usage, for this part alone: PYTHONPATH=tests python -m benchmarks.stepping [VENV]
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support.dap import Client, parse_trace
+from support.dap import Client, agrees, parse_trace
 from support.shaders import PROGRAMS, compile_shader
 
 LEVELS = ["-O", "-Og"]
@@ -65,15 +66,16 @@ def _step_through(command: Path, module: Path, name: str, result: Stepping) -> N
             client.go("stepIn" if index else "configurationDone")
             lap(result.steps if index else result.first_stops)
             seen = client.traced_stop()
-            assert seen == stop, f"{name} {result.level}, stop {index}: the client sees {seen}, and the trace {stop}"
+            assert agrees(seen, stop), f"{name} {result.level}: the client sees {seen}, and the trace {stop}"
             lap(result.looks)
         client.go("stepBack")
         lap(result.steps_back)
-        assert client.traced_stop() == expected[-2]
+        assert agrees(client.traced_stop(), expected[-2])
         assert [bool(client.go("stepIn")) for _ in range(2)] == [True, False], f"{name} has more stops than its trace"
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONPATH", None)  # The command must run what is installed.
     with tempfile.TemporaryDirectory() as folder:
         found = time_stepping(Path(sys.argv[1] if sys.argv[1:] else sys.prefix, "bin"), Path(folder), PROGRAMS)
     for cells in [STEPPING_HEADER, *(each.row for each in found)]:

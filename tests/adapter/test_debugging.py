@@ -182,6 +182,7 @@ def test_variables_are_trees_and_expressions_are_computed(client: Client, source
         4,
         {"[1]": "2.0", "[2]": "3.0"},
     )
+    assert client.evaluate("gl_GlobalInvocationID") == "[3, 0, 0]"
     assert client.values("Globals") == {"calls": "3.0"}
     assert client.values("Inputs") == {"gl_LocalInvocationIndex": "3"}
     answers = {
@@ -287,6 +288,7 @@ def test_one_pixel_of_a_picture(client: Client, tmp_path: Path) -> None:
     assert client.go()["threadId"] == 499 * 4000 + 2999 + 1
     assert {"id": client.thread, "name": "invocation 1998999 at 2999,499"} in client.ask("threads")["threads"]
     assert client.values("Inputs") == {"uv": "[0.749875, 0.24975]"}
+    assert client.evaluate("gl_FragCoord.xy") == "[2999.5, 499.5]"
     assert client.values("Outputs") == {"color": "[undefined, undefined, undefined, undefined]"}
     assert [client.evaluate(each) for each in ("center", "scene[1][0].b", "sigma")] == ["[1.0, 0.0, 0.2]", "0.2", "2.0"]
     client.ask(

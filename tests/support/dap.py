@@ -135,3 +135,9 @@ def parse_trace(text: str) -> list[TracedStop]:
         words = re.split(r"(?:^|, )([^\s=:]+) = ", values)[1:]
         stops.append((Path(line).name, calls, dict(zip(words[::2], words[1::2]))))
     return stops
+
+
+def agrees(seen: TracedStop, traced: TracedStop) -> bool:
+    """Where a line has no scope, the trace leaves out its function, but a frame must have a name."""
+    line, calls, values = seen
+    return traced in (seen, (line, calls.rpartition(" > ")[0], values))

@@ -13,7 +13,6 @@ from pellucid.adapter.motion import Halt, Journey, Motion
 from pellucid.adapter.protocol import Connection, Json, RequestError, argument, message_of
 from pellucid.adapter.scopes import Catalogue
 from pellucid.adapter.sources import Sources
-from pellucid.execute.interface import Stage
 
 ALARM_TITLES: Final = {
     UNDEFINED: "Undefined behaviour", RACE: "Data race", NAN: "First NaN", FAILURE: "The shader cannot go on"
@@ -32,8 +31,8 @@ class Launched:
         self._debuggee = debuggee
         self._connection = connection
         self._locate = partial(conventions.place, self.sources)
-        self._stage = Stage(debuggee.program, debuggee.inputs)
         self._catalogue = Catalogue(debuggee)
+        self._stage = self._catalogue.stage
         self.motion = Motion(debuggee, self._catalogue, breakpoints, connection.say)
         self.is_over = self._has_begun = False
         self._journey: Journey | None = None  # While it runs.

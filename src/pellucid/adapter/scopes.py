@@ -7,7 +7,9 @@ from typing import Final
 from pellucid.adapter.debuggee import Debuggee
 from pellucid.adapter.execution import Execution, Moment
 from pellucid.adapter.memory import Memory, tree_of
+from pellucid.execute.constants import bits_of
 from pellucid.execute.debugger import Debugger, StackFrame
+from pellucid.execute.interface import Stage
 from pellucid.execute.locations import Identity
 from pellucid.execute.names import Directory, Part, label_of, names_of
 from pellucid.execute.ports import PAYLOADS, stage_variables
@@ -15,9 +17,9 @@ from pellucid.execute.presentation import Presenter
 from pellucid.execute.program import SCALAR_SPECIALIZATIONS, Program, innermost
 from pellucid.execute.scoping import Scoping
 from pellucid.execute.undefined import scalars_of
-from pellucid.execute.values import TYPES, UNAVAILABLE, Composite, Opaque, Scalar, Value
+from pellucid.execute.values import TYPES, UNAVAILABLE, VECTOR, Composite, Opaque, Scalar, Value, composite_of
 from pellucid.ir.nodes import Instruction
-from pellucid.spirv.enums import StorageClass
+from pellucid.spirv.enums import ExecutionModel, StorageClass
 from pellucid.spirv.opcodes import Op
 
 Entries = dict[str, Callable[[], Value]]
@@ -35,6 +37,7 @@ class Catalogue:
         self.debuggee = debuggee
         self.program = program = debuggee.program
         self.debugger = Debugger(program)
+        self.stage = Stage(program, debuggee.inputs)
         self.presenter = Presenter(program.locations)
         self.spare = debuggee.inputs.fork()
         self.in_memory = _memory_by_scope(program)
@@ -130,9 +133,23 @@ class View:
                 return value
             if len(path) == 1 and isinstance(value, Composite) and path[0] in value.names:
                 return value.member(value.names.index(path[0]))
+        if position := self._position(name):
+            return position
         if not catalogue.directory.find(name) and catalogue.original_directory.find(name):
             return Opaque(f"{UNAVAILABLE} (the optimized shader does not use it)")
         return Scalar(TYPES.integer_type(32, True), self._moment.number) if name == "invocation" else None
+
+    def _position(self, name: str) -> Value | None:
+        """A condition may pick an invocation by these, even if the shader does not declare them."""
+        stage, number = self._catalogue.stage, self._moment.number
+        is_fragment = self._catalogue.program.entry.model == ExecutionModel.FRAGMENT
+        if name != ("gl_FragCoord" if is_fragment else "gl_GlobalInvocationID" if stage.is_dispatched else ""):
+            return None
+        group = stage.group_of(number)
+        x, y, z = stage.position(stage.numbers_in(group).index(number), group)
+        scalar = TYPES.float_type(32) if is_fragment else TYPES.integer_type(32, False)
+        lanes = [x + 0.5, y + 0.5] if is_fragment else [x, y, z]
+        return composite_of(VECTOR, [Scalar(scalar, bits_of(each, scalar)) for each in lanes])
 
     def _in_memory(self, variable: Instruction) -> Value:
         identity = self._catalogue.followed.get(variable)
