@@ -117,6 +117,7 @@ class Judge:
                 references.add(plain)
         if self.explores:
             references.steer()
+            references.vary(all_inputs)
             if not references.runs and references.ran_out_of_steps and limit < all_inputs[-1].step_limit:
                 references.add(all_inputs[-1])
 

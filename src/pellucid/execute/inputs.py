@@ -13,6 +13,7 @@ from pellucid.execute.program import ADDRESSED, BUFFER_SHIFT, DEFAULT_SUBGROUP_S
 from pellucid.execute.textures import SEEDED_SIDE, Image, ImageShape, Sampler, seeded_image, sized_image
 from pellucid.ir.nodes import Type
 from pellucid.semantics.floats import float_to_bits
+from pellucid.semantics.values import mask_of
 from pellucid.spirv.opcodes import Op
 
 DEFAULT_STEP_LIMIT: Final = 10_000_000
@@ -25,6 +26,7 @@ _FEWEST_ELEMENTS: Final = 64
 SUBGROUP_SIZE: Final = "the subgroup size"
 STEP_LIMIT: Final = "the step limit"
 _CHANGES_NAMED: Final = 3
+_FLOAT_RANGES: Final = [(-1.0, 2.0), (0.0, 1.0), (-0.1, 0.5), (-1.0, 2.0)]  # Variations take turns.
 _EDGES: Final = [0, 1, 2, 31, 32, 255, 256, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
 
 
@@ -79,6 +81,7 @@ class Inputs:
     ports: dict[tuple[str, int, int], list[int]] = field(default_factory=dict)  # Values to draw from, by site.
     given: set[object] = field(default_factory=set)  # The bindings, constants and settings that the user chose.
     is_steered: bool = False
+    variation: int = 0  # Any other gives other contents from the same seed, and numbers of another range.
     changes: dict[str, str] = field(default_factory=dict)  # What steering changed, in words.
 
     def fork(self) -> "Inputs":
@@ -101,12 +104,13 @@ class Inputs:
         """How these differ from what the seed alone gives."""
         changes = [f"{name} = {value}" for name, value in reversed(self.changes.items())]
         changes[_CHANGES_NAMED:] = ["more"] * (len(changes) > _CHANGES_NAMED)
+        changes += [f"variation {self.variation} of the seed"] * bool(self.variation)
         changes += [f"the first workgroup or tile at {self.origin}"] * any(self.origin)
         constants = [f"{key}={value}" for key, value in self.specialization.items() if key not in self.given]
         return ", ".join(changes + [f"the constants {' '.join(constants)}"] * bool(constants))
 
     def random(self, *key: object) -> Random:
-        return Random(repr((self.seed, *key)))
+        return Random(repr((self.seed, *key)) + "'" * self.variation)
 
     def buffer(self, program: Program, binding: Binding, block: Type | None) -> bytes:
         if binding not in self.buffers:
@@ -140,9 +144,13 @@ class Inputs:
         return generator.choice(self.ports[site]) if site in self.ports else self.scalar(generator, scalar)
 
     def scalar(self, generator: Random, scalar: Type) -> int:
-        """A modest value: floats stay finite through most arithmetic, and integers can be indices or counts."""
+        """Mostly modest: floats stay finite through most arithmetic, and integers can be indices or counts."""
+        is_wide = self.variation % 4 == 3 and generator.random() < 0.5
         if scalar.is_float:
-            return float_to_bits(generator.uniform(-1.0, 2.0), scalar.width)
+            number = generator.uniform(*_FLOAT_RANGES[self.variation % 4])
+            return float_to_bits(number * 10 ** generator.uniform(-2, 2) if is_wide else number, scalar.width)
+        if is_wide and not scalar.is_bool:
+            return generator.choice([generator.randrange(300), generator.choice(_EDGES), -3]) & mask_of(scalar.width)
         return generator.randrange(2 if scalar.is_bool else 4 if self.seed % 3 == 1 else 8)
 
     def new_addressed(self, program: Program, pointee: Type) -> Binding:
@@ -183,9 +191,10 @@ class Inputs:
         return struct.pack(f"<{count}I", *generator.choices(range(64), k=count))
 
     def _address(self, program: Program, holder: Binding, pointer: Type) -> int:
-        """Each pointer type gets a few buffers. After those, lists and trees end in null."""
+        """Each pointer type gets a few buffers. After those, lists and trees end in null. Some variations alias."""
         pointee = pointer.element
         own = [number for number, (_, held) in self.pointees.items() if held is pointee]
-        if len(own) >= _ADDRESSED_BUFFERS:
+        aliases = self.variation % 4 == 1 and holder.set != ADDRESSED and not program.has_restricted_pointers
+        if len(own) >= (1 if aliases else _ADDRESSED_BUFFERS):
             return 0 if holder.set == ADDRESSED else own[0] << BUFFER_SHIFT
         return self.new_addressed(program, pointee).binding << BUFFER_SHIFT

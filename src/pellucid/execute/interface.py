@@ -23,7 +23,7 @@ DRAWN: Final = 16  # Vertices, fragments or rays.
 MOST_INVOCATIONS: Final = 4096  # In a workgroup.
 _TILE: Final = 4  # The side of those fragments or rays.
 _PRIMITIVES: Final = 4  # That a geometry shader gets.
-_STEEPEST: Final = 0.08  # How far a smooth input may change from one pixel to the next.
+_SLOPES: Final = (0.08, 0.2, 0.04, 0.35)  # How far a smooth input may change from one pixel to the next, by quad.
 _TASKS: Final = (ExecutionModel.TASK_EXT, ExecutionModel.TASK_NV)
 _DISPATCHED: Final = (ExecutionModel.GL_COMPUTE, ExecutionModel.MESH_EXT, ExecutionModel.MESH_NV, *_TASKS)
 _ON_PIXELS: Final = (ExecutionModel.FRAGMENT, ExecutionModel.RAY_GENERATION_KHR)
@@ -217,7 +217,7 @@ class Stage:
     def _smooth(self, port: Port, index: int) -> int:
         """Close to its neighbours in the quad. Otherwise every sample would come from an image's last level."""
         corner, width = self._inputs.port(port.site, index & ~3, port.type), port.type.width
-        slope = _STEEPEST * self._inputs.random("slope", port.site, index).uniform(-1, 1)
+        slope = _SLOPES[index // 4 % len(_SLOPES)] * self._inputs.random("slope", port.site, index).uniform(-1, 1)
         return float_to_bits(bits_to_float(corner, width) + slope, width) if index & 3 else corner
 
     def _count(self) -> int:

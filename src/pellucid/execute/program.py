@@ -196,6 +196,13 @@ class Program:
                 return True
         return False
 
+    @cached_property
+    def has_restricted_pointers(self) -> bool:
+        parameters = [parameter for function in self.module.functions for parameter in function.parameters]
+        items = (*self.module.globals, *parameters, *self.order.instructions)
+        kinds = {each.kind for item in items for each in item.annotations or []}
+        return not kinds.isdisjoint((Decoration.RESTRICT, Decoration.RESTRICT_POINTER))
+
     def taint(self, instruction: Instruction) -> int:
         """For the undefined values that begin there."""
         return taint_from(self.slots.get(instruction, 0))

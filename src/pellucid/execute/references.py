@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from random import Random
+from typing import Final
 
 from pellucid.errors import UnsupportedError
 from pellucid.execute.inputs import Inputs
 from pellucid.execute.interface import Stage
 from pellucid.execute.machine import StepLimitError
 from pellucid.execute.state import Device
-from pellucid.execute.steering import MOST_STEPS, Steering
+from pellucid.execute.steering import MOST_STEPS, Steering, cost_of
 from pellucid.execute.subject import Run, Subject
+
+_VARIATIONS: Final = 32
+_STEPS_TO_VARY: Final = 300_000  # No variation is added once the runs that are kept cost this much.
 
 
 class References:
@@ -38,6 +43,28 @@ class References:
         self._steering.learn(reference.device)
         self._keep(reference)
         return not reference.device.lost
+
+    def vary(self, starts: list[Inputs]) -> None:
+        """A few runs of a small shader compare few values, and more cost little."""
+        longest = max([each.device.steps for each in self.runs], default=0)
+        steps_left = _STEPS_TO_VARY - sum(cost_of(each.device) for each in self.runs)
+        steered, generator = [each.device.inputs for each in self.runs if each.device.inputs.is_steered], Random(0)
+        for variation in range(1, _VARIATIONS + 1):
+            if steps_left <= longest or not self.runs:
+                return
+            start = generator.choice(steered if steered and variation % 3 == 0 else starts)
+            limit = min(start.step_limit, 3 * longest + _STEPS_TO_VARY // 20)
+            try:
+                reference = self.subject.run(replace(start.steered(), variation=variation, step_limit=limit))
+            except UnsupportedError:
+                steps_left -= limit
+                continue
+            device = reference.device
+            device.inputs.step_limit = start.step_limit
+            steps_left -= cost_of(device)
+            self._steering.learn(device)
+            if len(device.lost) < device.invocations:
+                self.runs.append(reference)
 
     def steer(self) -> None:
         seen = set(self.coverage.reached)

@@ -76,12 +76,7 @@ class Steering:
                 self._steps_left -= 10 * _STEPS_TO_START
                 continue
             device.inputs.step_limit = inputs.step_limit
-            self._steps_left -= (
-                device.steps
-                + _STEPS_TO_SAMPLE * device.samples
-                + _STEPS_TO_START
-                + len(device.program.registers) * device.invocations // 50
-            )
+            self._steps_left -= cost_of(device)
             if self.learn(device):
                 yield device
 
@@ -155,6 +150,12 @@ class Steering:
         return None if inputs.is_like(device.inputs) else inputs
 
 
+def cost_of(device: Device) -> int:
+    """In steps."""
+    registers = len(device.program.registers) * device.invocations
+    return device.steps + _STEPS_TO_SAMPLE * device.samples + _STEPS_TO_START + registers // 50
+
+
 def _mishaps(device: Device) -> list[Instruction]:
     """Where it had undefined behaviour, or the branches that kept it in a loop."""
     found = [witness.instruction for _, witness in device.lost.values()]
@@ -175,6 +176,8 @@ def _is_varied(device: Device, key: int) -> bool:
 
 
 def _outcomes_wanted(comparison: Instruction) -> int:
-    """True and false, and for an order of integers also the border between them."""
-    is_order = comparison.opcode not in (Op.I_EQUAL, Op.I_NOT_EQUAL)
-    return 3 if is_order and comparison.operands[0].type.is_integer else 2
+    """True and false, and for an order also the border between them. Two computed floats seldom meet there."""
+    left, right = comparison.operands
+    if left.type.is_integer:
+        return 2 if comparison.opcode in (Op.I_EQUAL, Op.I_NOT_EQUAL) else 3
+    return 3 if left.is_constant or right.is_constant else 2
