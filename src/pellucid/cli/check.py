@@ -174,6 +174,8 @@ def _on_each_seed(given: Inputs, intent: Intent, options: argparse.Namespace) ->
     # Where indices are clamped, what lies past the end of a buffer is meant to change.
     is_open = not intent.clamps_indices
     common = replace(given, varies_state=True, is_boundless=is_open, survives_overruns=is_open)
+    if not (options.size or options.groups):
+        common.progress = None  # Of many short runs, none is worth a bar.
     seeds = range(1, options.seeds + 1) if options.seed is None else [options.seed]
     return [replace(common, seed=seed) for seed in seeds]
 

@@ -161,12 +161,15 @@ class Judge:
         self, references: References, optimized: Subject, rounding: Rounding, only_seed: int | None, verdict: Verdict
     ) -> None:
         failures, judged, compared = dict(references.failures), set[int](), verdict.compared_scalars
+        tried: set[Instruction] = set()  # The code that has run on the other kinds of device too.
 
         def hold(reference: Run) -> None:
             inputs = reference.device.inputs
             trial = Trial(references.subject, optimized, reference, self.intent, rounding, verdict)
+            is_new = not (inputs.is_steered and tried.issuperset(reference.device.reached))
+            tried.update(reference.device.reached)
             try:
-                trial.hold(with_ordeals=not inputs.is_steered or inputs.seed not in judged)
+                trial.hold(with_ordeals=is_new)
             except CannotRunError as error:
                 failures[inputs.seed] = reason("the optimized module", error)
                 verdict.gaps.append(failures[inputs.seed])

@@ -31,6 +31,7 @@ _MAY_BE_LOST: Final = {"RelaxedPrecision", "Restrict"}
 _MAY_BE_GAINED: Final = {"Aliased", "Coherent", "Volatile"}
 _OF_THE_OLD_MODEL: Final = {"Coherent", "Volatile"}
 _SIZES: Final = (ExecutionMode.LOCAL_SIZE, ExecutionMode.LOCAL_SIZE_ID)
+_SIZE, _STATED_SIZE = "the size of the workgroup", "the mode LocalSize"
 _PER_SAMPLE: Final = (BuiltIn.SAMPLE_ID, BuiltIn.SAMPLE_POSITION)
 
 
@@ -57,6 +58,9 @@ def _changes(original: Program, other: Program, intent: Intent) -> Iterator[tupl
         before.pop(maximal, None)
     elif intent.maximal_reconvergence and maximal in after:
         before[maximal] = after[maximal]
+    # Where a constant overrides the mode, tools still read the mode. It may only be brought in line.
+    if after[_STATED_SIZE] == after[_SIZE]:
+        before[_STATED_SIZE] = after[_STATED_SIZE]
     if intent.changes_memory_model:
         before["the memory model"] = before["the memory model"].replace("GLSL450", "Vulkan")
     for name in before | after:
@@ -110,10 +114,12 @@ def _settings(program: Program) -> dict[str, str]:
         enumerant_name("AddressingModel", module.addressing_model),
         enumerant_name("MemoryModel", module.memory_model),
     )
-    found = {"the memory model": " ".join(models), "the size of the workgroup": str(Stage(program, Inputs()).shape)}
+    found = {"the memory model": " ".join(models), _SIZE: str(Stage(program, Inputs()).shape), _STATED_SIZE: "missing"}
     for mode in module.modes:
         function, kind, *operands = mode.operands
-        if function is program.entry.function and kind.number not in _SIZES:
+        if function is program.entry.function and kind.number in _SIZES:
+            found[_STATED_SIZE] = str([program.constant(each) for each in operands])
+        elif function is program.entry.function:
             words = [_type_text(each) if isinstance(each, Type) else str(program.constant(each)) for each in operands]
             name = f"the mode {enumerant_name('ExecutionMode', kind.number)}"
             found[name] = " and ".join(sorted({*filter(None, [found.get(name)]), " ".join(words) or "set"}))
