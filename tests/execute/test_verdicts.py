@@ -63,6 +63,35 @@ CHANGES = {
         WORDS + f"void main() {{ words[{ID}] = uint(words[{ID}] «<|<=» 123456u); }}",
         "is 1, but the original gives 0",
     ),
+    "border of a float comparison": (
+        ".frag",
+        COLOR + "void main() { color = vec4(tint.x < «0.1|0.1001»); }",
+        "is 1.0, but the original gives 0.0",
+    ),
+    "sign of a stage input": (
+        ".frag",
+        COLOR + "layout(location = 1) flat in int n; void main() { color = vec4(«n >> 4|uint(n) >> 4»); }",
+        "output location 0",
+    ),
+    "addresses that alias": (
+        ".comp",
+        "#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer Cell { uint a, b; };"
+        "layout(push_constant) uniform P { Cell one, two; };"
+        "void main() { uint old = one.a; two.a = 9u; one.b = «one.a|old»; }",
+        "but the original gives 9",
+    ),
+    "store behind a count of blocks": (
+        ".comp",
+        WORDS + "layout(push_constant) uniform P { uint n; }; void main() {"
+        "for (uint i = 0u; i < (n + 383u) / 384u; i++) if (i > 3u) words[0] = «1u|2u»; }",
+        "is 2",
+    ),
+    "relaxed arithmetic behind a push constant": (
+        ".frag",
+        COLOR + "layout(push_constant) uniform P { uint mode; }; void main() { color = tint;"
+        "if (mode == 777u) { «highp|mediump» float x = tint.x; color.x = x * x; } }",
+        "where RelaxedPrecision runs in 16 bits",
+    ),
     "far workgroup": (".comp", WORDS + "void main() { if (gl_WorkGroupID.x == 9u) words[0] = «1u|2u»; }", "is 2"),
     "constant folded to its default": (
         ".comp",
@@ -218,6 +247,30 @@ def test_an_undefined_value_is_traced_to_its_start(check: Check) -> None:
     line = (HEAD + WORDS).count("\n") + 1
     assert status == 2
     assert report["unjudged_seeds"]["1"].endswith(f":{line + 1}; the value comes from Sqrt at shader.comp:{line}")
+
+
+def test_an_output_that_is_never_defined_leaves_no_verdict(check: Check) -> None:
+    status, report = check(module(COLOR + "void main() { color = vec4(tint.xyz, log(-abs(tint.w) - 1.0)); }", ".frag"))
+    assert status == 2
+    assert "the output location 0 is never defined; the value comes from Log" in report["gaps"][0]
+
+
+def test_a_workgroup_size_that_a_constant_overrides_is_compared(check: Check) -> None:
+    text = disassemble(compile_source("#version 460\n" + WORDS + "void main() { words[0] = 1u; }"))
+    status, report = check(assemble(text), assemble(text.replace("LocalSize 4", "LocalSize 2")))
+    assert (status, [fault["subject"] for fault in report["faults"]]) == (1, ["the mode LocalSize"])
+
+
+def test_steering_may_change_both_the_size_and_the_texels_of_an_image(check: Check) -> None:
+    text = """layout(binding = 1) uniform sampler2D map; void main() { vec2 at = 0.5 / vec2(textureSize(map, 0));
+        for (int i = 0; i < 4; i++) if (textureLod(map, at * i, 0.0).x * at.x == 0.25) words[i] = 1u; }"""
+    assert "error" not in check(module(WORDS + text))[1]
+
+
+def test_the_details_of_a_fault_stand_on_a_line_of_their_own(check: Check, capfd: pytest.CaptureFixture[str]) -> None:
+    check(*both(WORDS + "void main() { words[0] = «1u|2u»; }", ".comp"))
+    main(["check", "a.spv", "--against=b.spv"])
+    assert capfd.readouterr().out.splitlines()[1].startswith("  seed 1, invocation ")
 
 
 def test_every_entry_point_is_judged(check: Check) -> None:

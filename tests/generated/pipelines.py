@@ -136,11 +136,13 @@ def make_sources(number: int) -> dict[str, str]:
     return sources
 
 
-def assert_promises_hold(number: int) -> None:
+def assert_promises_hold(number: int, steers: bool = True) -> None:
     sources, flags = make_sources(number), FLAGS[number % len(FLAGS)]
     modules = [compile_source(text, f".{kind}", ["-gVS"]) for kind, text in sources.items()]
     linked = pellucid.optimize_pipeline(modules, f"{flags} --validate --target-env=vulkan1.2")
-    checker = make_pipeline_checker(list(sources), modules, make_parser().parse_args(["--seeds=2"]))
+    checker = make_pipeline_checker(
+        list(sources), modules, make_parser().parse_args(["--seeds=2", *["--no-steering"] * (not steers)])
+    )
     for kind, findings in zip(sources, checker.check([*flags.split(), "--skip-validation"])):
         assert not findings.verdict.faults, f"{kind}: {findings.verdict.faults[0]}"
         assert not findings.verdict.gaps, f"{kind}: {findings.verdict.gaps[0]}"

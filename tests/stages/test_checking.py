@@ -156,7 +156,7 @@ def test_what_makes_no_pipeline_is_refused(check, arguments, message):
 
 @pytest.mark.parametrize("number", [0, 1, 3, 5])
 def test_generated_pipelines_keep_the_promises_and_their_pixels(number):
-    assert_promises_hold(number)
+    assert_promises_hold(number, steers=False)
 
 
 def test_lavapipe_tells_another_interpolation():

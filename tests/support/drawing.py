@@ -93,9 +93,13 @@ class Drawing:
         for program in self._programs:
             for variable, numbers in program.bound.items():
                 binding, resource = program.resources[numbers[0] - 1]
+                if binding == PUSH_CONSTANTS:
+                    inputs.buffer(program, binding, resource)
                 if binding.set >= 0 and not descriptors.get(binding[:2], ("",))[0].startswith("COMBINED"):
                     kind = _descriptor_type(variable, resource)
-                    elements = [_content(inputs, binding._replace(element=at), resource) for at in range(len(numbers))]
+                    elements = [
+                        _content(inputs, program, binding._replace(element=at), resource) for at in range(len(numbers))
+                    ]
                     old_kind, old_elements = descriptors.get(binding[:2], ("", []))
                     if {old_kind, kind} == {"SAMPLER", "SAMPLED_IMAGE"}:  # As HLSL declares a combined one.
                         kind, elements = "COMBINED_IMAGE_SAMPLER", old_elements if kind == "SAMPLER" else elements
@@ -166,9 +170,9 @@ def _descriptor_type(variable: Instruction, resource: Type) -> str:
     return "SAMPLER" if resource.opcode == Op.TYPE_SAMPLER else "COMBINED_IMAGE_SAMPLER"
 
 
-def _content(inputs: Inputs, binding: Binding, resource: Type) -> Any:
+def _content(inputs: Inputs, program: Program, binding: Binding, resource: Type) -> Any:
     if resource.opcode == Op.TYPE_STRUCT:
-        return inputs.buffers[binding]
+        return inputs.buffer(program, binding, resource)
     if resource.opcode == Op.TYPE_SAMPLER:
         return None
     image = resource.element if resource.opcode == Op.TYPE_SAMPLED_IMAGE else resource

@@ -75,7 +75,7 @@ class Judge:
         self._starts = self.inputs
         if earlier and feeder:
             self._defaults.earlier_constants = earlier._defaults.specialization, *earlier._defaults.earlier_constants
-            self._starts = [self._carried_on(run.device.inputs) for run in feeder.runs]
+            self._starts = [self._carried_on(run.device.inputs) for run in feeder.leading_runs]
         for key in self._keys:
             subject = Subject(self.original, key, self.explores, self.intent.splits, feeder.subject if feeder else None)
             try:
@@ -117,7 +117,8 @@ class Judge:
                 references.add(plain)
         if self.explores:
             references.steer()
-            references.vary(all_inputs)
+            fresh = {name: getattr(self._defaults, name) for name in ("specialization", "earlier_constants")}
+            references.vary([replace(each, given=all_inputs[0].given, **fresh) for each in self.inputs])
             if not references.runs and references.ran_out_of_steps and limit < all_inputs[-1].step_limit:
                 references.add(all_inputs[-1])
 
@@ -166,8 +167,9 @@ class Judge:
         def hold(reference: Run) -> None:
             inputs = reference.device.inputs
             trial = Trial(references.subject, optimized, reference, self.intent, rounding, verdict)
-            is_new = not (inputs.is_steered and tried.issuperset(reference.device.reached))
-            tried.update(reference.device.reached)
+            reached = {first for stage in reference.device.stages for first in stage.reached}
+            is_new = not (inputs.is_steered and reached <= tried)
+            tried.update(reached)
             try:
                 trial.hold(with_ordeals=is_new)
             except CannotRunError as error:

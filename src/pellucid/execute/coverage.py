@@ -63,6 +63,10 @@ class Coverage:
             found |= dict.fromkeys(each for each in _spread(starts, self.reached) if each in missed)
         return list(found)
 
+    def behind(self, block: Block) -> list[Block]:
+        """A block that was not reached, and those that it leads to before it meets any that were."""
+        return _spread([block], self.reached)
+
     def stores_in(self, blocks: list[Block]) -> list[Instruction]:
         """What hands something to the world outside."""
         return [each for block in blocks for each in block.instructions() if self._is_outward(each)]

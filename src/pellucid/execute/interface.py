@@ -133,6 +133,7 @@ class Stage:
         return next(number for index, number in numbers if self.position(index, (x, y, z)) == position)
 
     def start(self, invocations: list[Invocation], group: Triple) -> None:
+        invocations[0].device.ports += len(self.input_ports) * len(invocations)
         for port in self.team_ports:
             port.write(invocations[0], self._seeded(port, 0))
         for invocation in invocations:

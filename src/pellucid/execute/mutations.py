@@ -32,6 +32,7 @@ _MEANT_FOR_ALL: Final = (BuiltIn.LOCAL_INVOCATION_ID, BuiltIn.LOCAL_INVOCATION_I
 _MEASURING: Final = (Op.IMAGE_QUERY_SIZE, Op.IMAGE_QUERY_SIZE_LOD, Op.IMAGE_QUERY_LEVELS)
 _LARGEST_BUFFER: Final = 1 << 20
 _NEAR_CONSTANTS: Final = 8
+_LARGEST_BLOCK: Final = 1024
 _VALUES_OF_A_PORT: Final = 16
 _LARGEST_PLACE: Final = 1 << 16
 
@@ -48,6 +49,12 @@ class Mutation:
         self._sources = sources
         self._random = generator
         constants = [number_of(each.number, each.type) for each in sources if each.is_number]
+        sizes = [
+            device.program.constant(each) for each in sources if each.has(Decoration.SPEC_ID) and each.type.is_integer
+        ]
+        self._block = max(
+            [each for each in [*constants[: 4 * _NEAR_CONSTANTS], *sizes] if 0 < each <= _LARGEST_BLOCK], default=1
+        )
         self._constants = [each for each in constants if math.isfinite(each)][:_NEAR_CONSTANTS] or [1]
         self._have: float = 0
         self._want: float = 1
@@ -165,6 +172,9 @@ class Mutation:
             choices += [
                 generator.randrange(2 * min(abs(int(want)), 1 << 31) + 4),
                 generator.choice([16, 64, 256, 1024]),
+                # A count is often taken in blocks.
+                (abs(want) + 1) * self._block + 1,
+                old + self._block,
             ]
         return generator.choice(choices)
 

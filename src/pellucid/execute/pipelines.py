@@ -115,7 +115,8 @@ def with_shared_buffers(inputs: Inputs, modules: list[bytes]) -> Inputs:
                 if block.opcode == Op.TYPE_STRUCT and binding not in inputs.buffers and binding != SHARED_BLOCKS:
                     contents.setdefault(binding, []).append(replace(inputs, buffers={}).buffer(program, binding, block))
     for binding, parts in contents.items():
-        inputs.buffers[binding] = reduce(lambda start, part: start + part[len(start) :], sorted(parts, key=len))
+        if len(set(parts)) > 1:
+            inputs.buffers[binding] = reduce(lambda start, part: start + part[len(start) :], sorted(parts, key=len))
     return inputs
 
 

@@ -14,7 +14,7 @@ from pellucid.execute.steering import MOST_STEPS, Steering, cost_of
 from pellucid.execute.subject import Run, Subject
 
 _VARIATIONS: Final = 32
-_STEPS_TO_VARY: Final = 300_000  # No variation is added once the runs that are kept cost this much.
+_STEPS_TO_VARY: Final = 200_000  # No variation is added once the runs that are kept cost this much.
 
 
 class References:
@@ -25,6 +25,7 @@ class References:
         self.program = subject.code(defaults).program
         self.coverage = subject.new_coverage(defaults)
         self.runs: list[Run] = []
+        self.leading_runs: list[Run] = []  # Without the variations that showed nothing new.
         self.failures: dict[int, str] = {}  # Why, by seed.
         self.ran_out_of_steps = False
         self._followed = followed if self.program.locations.has_lines else 0
@@ -53,7 +54,7 @@ class References:
             if steps_left <= longest or not self.runs:
                 return
             start = generator.choice(steered if steered and variation % 3 == 0 else starts)
-            limit = min(start.step_limit, 3 * longest + _STEPS_TO_VARY // 20)
+            limit = min(start.step_limit, 3 * longest + _STEPS_TO_VARY // 10)
             try:
                 reference = self.subject.run(replace(start.steered(), variation=variation, step_limit=limit))
             except UnsupportedError:
@@ -62,9 +63,10 @@ class References:
             device = reference.device
             device.inputs.step_limit = start.step_limit
             steps_left -= cost_of(device)
-            self._steering.learn(device)
+            is_new = self._steering.learn(device)
             if len(device.lost) < device.invocations:
                 self.runs.append(reference)
+                self.leading_runs += [reference] * is_new
 
     def steer(self) -> None:
         seen = set(self.coverage.reached)
@@ -97,6 +99,7 @@ class References:
         device = reference.device
         if len(device.lost) < device.invocations:
             self.runs.append(reference)
+            self.leading_runs.append(reference)
         else:
             self.failures.setdefault(device.inputs.seed, f"the original {device.undefined_behaviour}")
 

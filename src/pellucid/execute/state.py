@@ -87,6 +87,7 @@ class Device:
         self.invocations = 0
         self.steps = 0
         self.samples = 0
+        self.ports = 0  # How many scalars its invocations were handed.
         self.clock = 0
         self.deeds: dict[Deed, Witness] = {}
         self.lost: dict[int, tuple[str, Witness]] = {}  # The first undefined behaviour of each invocation.

@@ -27,6 +27,7 @@ MOST_STEPS: Final = 5_000_000
 _STEPS_FOR_OUTCOMES: Final = 1_000_000  # Once only those are left.
 _STEPS_TO_START: Final = 4_000  # What it costs to set a run up.
 _STEPS_TO_SAMPLE: Final = 100
+_STEPS_FOR_A_PORT: Final = 4
 _FEWEST_STEPS: Final = 400_000  # That a run may take before it counts as endless.
 # How often each kind of goal is tried.
 _TRIES_FOR_STORE, _TRIES_FOR_BLOCK, _TRIES_FOR_REPAIR, _TRIES_FOR_OUTCOME = 150, 40, 30, 5
@@ -37,6 +38,7 @@ class Steering:
         self._subject = subject
         self._coverage = coverage
         self._steps_left = most_steps
+        self._reserve = 2 * most_steps  # Only for stores, without which there is no verdict.
         self._random = Random(0)
         self._runs: list[Device] = []  # Those worth going on from.
         self._seen: set[object] = set()
@@ -86,11 +88,13 @@ class Steering:
         if self._least_lost > 0:
             yield from (replace(device.inputs.steered(), origin=(1, 1, 0)) for device in self._runs[:3])
         unvaried = list(specialization_constants(self._runs[0].program.module).items()) * 2
-        known = -1
-        while self._steps_left > 0:
+        known, goals = -1, dict[Instruction, int]()
+        while self._steps_left > 0 or (self._steps_left > -self._reserve and _TRIES_FOR_STORE in goals.values()):
             if known != len(self._runs):
                 known, goals = len(self._runs), self._goals()
             goals = {goal: most for goal, most in goals.items() if self._tries[goal] < most}
+            if self._steps_left <= 0:
+                unvaried, goals = [], {goal: most for goal, most in goals.items() if most == _TRIES_FOR_STORE}
             if not unvaried and max(goals.values(), default=0) <= _TRIES_FOR_OUTCOME:
                 self._steps_left = min(self._steps_left, _STEPS_FOR_OUTCOMES)
             if unvaried and (not goals or self._random.random() < 0.2):
@@ -112,12 +116,11 @@ class Steering:
             for each in block.instructions() if block in coverage.reached else ():
                 if is_comparison(each) and outcomes[each] < _outcomes_wanted(each):
                     goals[each] = _TRIES_FOR_OUTCOME
-        missed = coverage.open_blocks()
-        tries = _TRIES_FOR_STORE if coverage.stores_in(missed) else _TRIES_FOR_BLOCK
-        for block in missed:
+        for block in coverage.open_blocks():
             for before in block.predecessors:
                 if before in coverage.reached and len(before.successors) > 1:
-                    goals[before.terminator] = tries
+                    tries = _TRIES_FOR_STORE if coverage.stores_in(coverage.behind(block)) else _TRIES_FOR_BLOCK
+                    goals[before.terminator] = max(goals.get(before.terminator, 0), tries)
         for device in self._runs:
             for instruction in _mishaps(device):
                 is_solved = self._least_lost == 0 and (instruction.parent in coverage.reached or not device.is_finished)
@@ -133,8 +136,8 @@ class Steering:
         self._tries[first] += 1
         if not runs:
             return None
-        # Later runs hold the most steering, and clean ones the most invocations that count.
-        device = min(generator.choices(runs[-4:] + runs, k=2), key=_badness)
+        # Later runs hold the most steering, clean ones the most invocations that count, and short ones cost least.
+        device = min(generator.choices(runs[-4:] + runs, k=2), key=lambda each: (_badness(each), each.steps))
         others = [goal for goal in goals[1:12] if _got_to(device, goal)][: generator.choice([0, 0, 1, 3, 6])]
         inputs = device.inputs.steered()
         for goal in (*others, first):
@@ -151,9 +154,14 @@ class Steering:
 
 
 def cost_of(device: Device) -> int:
-    """In steps."""
-    registers = len(device.program.registers) * device.invocations
-    return device.steps + _STEPS_TO_SAMPLE * device.samples + _STEPS_TO_START + registers // 50
+    """In steps, with the stages that feed it."""
+    return device.steps + sum(
+        _STEPS_TO_START
+        + _STEPS_TO_SAMPLE * each.samples
+        + _STEPS_FOR_A_PORT * each.ports
+        + len(each.program.registers) * each.invocations // 50
+        for each in device.stages
+    )
 
 
 def _mishaps(device: Device) -> list[Instruction]:
