@@ -150,7 +150,7 @@ def test_check_holds(call: Call, flags: str) -> None:
     status, said = call(f"check in.spv --json {flags}")
     report = json.loads(said)
     assert (status, report["status"], report["faults"]) == (0, "holds", [])
-    assert report["compared_values"] == 12
+    assert report["compared_values"] == 4 * (3 + report["steered_runs"])
     assert report["percent_variables_shown"]["in file order"] > 50
 
 

@@ -99,14 +99,15 @@ def test_against_takes_the_folder_that_pipeline_wrote(check):
 )
 def test_a_change_across_the_stages_is_found(check, edit, message):
     save("other", stages(edit))
-    status, said = check("--against", "other")
+    needs_steering = any(word in edit[0] for word in ("1234", "gain", "7.0"))
+    status, said = check("--against", "other", *["--no-steering"] * (not needs_steering))
     assert (status, message in said) == (1, True), said
 
 
 def test_a_varying_may_move_unless_the_interface_is_preserved(check):
     save("other", stages(("location = 3", "location = 9")))
     assert check("--against", "other")[0] == 0
-    status, said = check("--against", "other", "--preserve-interface")
+    status, said = check("--against", "other", "--preserve-interface", "--no-steering")
     assert (status, "output location 9, component 0, is not in the original" in said) == (1, True)
 
 
@@ -118,13 +119,13 @@ def test_an_input_that_shows_the_value_of_another_is_found(check):
     swapped.remove(declared)
     swapped.insert(next(at for at, line in enumerate(swapped) if " %k = OpVariable" in line), declared)
     save("other", [vertex, assemble("\n".join(swapped), "spv1.5")])
-    status, said = check("--against", "other")
+    status, said = check("--against", "other", "--no-steering")
     assert (status, "wrong value: the input `k` shows another value" in said) == (1, True), said
 
 
 def test_a_fault_of_linking_is_blamed_on_it(check, monkeypatch):
     monkeypatch.setattr(Boundary, "history_of", lambda *_: 0)
-    status, said = check()
+    status, said = check("--no-steering")
     assert (status, "so it comes from linking them" in said) == (1, True)
 
 

@@ -162,9 +162,7 @@ def make_pipeline_checker(names: list[str], modules: list[bytes], options: argpa
     given = given_to_stages(modules, first, options)
 
     def make_judge(index: int, intent: Intent, position: Position) -> Judge:
-        all_inputs = _on_each_seed(given[index], intent, options)
-        if position.earlier is None:
-            all_inputs = [with_shared_buffers(inputs, modules) for inputs in all_inputs]
+        all_inputs = [with_shared_buffers(each, modules) for each in _on_each_seed(given[index], intent, options)]
         return _make_judge(modules[index], all_inputs, intent, options, position)
 
     return PipelineChecker(names, modules, make_judge)
