@@ -117,7 +117,7 @@ def test_going_back_restores_memory(client: Client, source: Path) -> None:
     for command in ["continue", "continue", "reverseContinue", "continue"]:
         assert client.go(command)["reason"] == "breakpoint"
         seen.append(client.evaluate("result.dst"))
-    assert seen == [f"[3.0, {total}, 0.0, 0.0]" for total in (0.0, 0.0, 2.0, 0.0, 2.0)]
+    assert seen == [f"[0.0, {total}, 0.0, 0.0]" for total in (0.0, 0.0, 2.0, 0.0, 2.0)]
     client.set_breakpoints(source)
     assert client.go("reverseContinue")["reason"] == "entry"
     assert client.go("continue") == {}
@@ -187,7 +187,7 @@ def test_variables_are_trees_and_expressions_are_computed(client: Client, source
     assert client.values("Inputs") == {"gl_LocalInvocationIndex": "3"}
     answers = {
         "pair.high.zyx * 2": "[6.0, 4.0, 8.0]", "pair.low / 2": "-3", "pair.low % 4": "-3", "id - 4": "4294967295",
-        "src[id - 1] + result.dst[0]": "18.0", "1 + 2 * 3 << 1": "14", "0.1 + 0.2": "0.3", "-pair.high.r": "-4.0",
+        "src[id - 1] + result.dst[0]": "6.0", "1 + 2 * 3 << 1": "14", "0.1 + 0.2": "0.3", "-pair.high.r": "-4.0",
         "id > 2 ? TURNS : 0": "3", "dot(pair.high.xy, vec2(1, 0.5f))": "5.0", "int(2.9) | 0x10u": "18",
         "src.length()": "4", "!(total == 12.0)": "false", "1 / 0": "undefined",
         "max(pair.high, 2.5)": "[4.0, 2.5, 3.0]",
@@ -318,7 +318,7 @@ def test_hlsl_and_slang_are_compiled(
     }"""
     with Client() as client:
         stop_at(client, write(tmp_path / f"twice{suffix}", text), 4, flags=flags, invocation=1, inputs={"data": [1, 4]})
-        assert (client.place(), client.evaluate("result + data[0]")) == ("main:9 > twice:4", "11.0")
+        assert (client.place(), client.evaluate("result + data[0]")) == ("main:9 > twice:4", "9.0")
         assert client.values(frame=client.frames()[1])["given"] == "4.0"
 
 

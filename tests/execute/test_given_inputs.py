@@ -217,3 +217,11 @@ def test_only_a_long_run_shows_progress(call: Call, monkeypatch: pytest.MonkeyPa
     assert " of 64 invocations" not in call("run in.spv --size 8x8")[1]
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     assert "0%: 0 of 64 invocations" in call("run in.spv --size 8x8")[1]
+
+
+def test_a_trace_keeps_the_order_that_atomics_show(call: Call) -> None:
+    write(
+        "#version 450\nlayout(local_size_x = 4) in; layout(binding = 0) buffer B { uint count; };\n"
+        "void main() {\nuint ticket = atomicAdd(count, 1);\n}"
+    )
+    assert "ticket = 6\n" in call("run in.spv --set count=0 --groups 2 --trace --invocation 6")[1]

@@ -62,7 +62,7 @@ class Inputs:
     image_side: int = SEEDED_SIDE
     image_extent: tuple[int, ...] = ()  # Of storage images and input attachments, if not the same as of the others.
     size: tuple[int, int] | None = None  # Of the picture to cover with pixels, rays or workgroups.
-    leader: int = 0  # The workgroup or tile of this invocation runs first.
+    leader: int = 0  # The invocation that a person follows. It goes first where it may.
     groups: tuple[int, int, int] = (1, 1, 1)
     origin: tuple[int, int, int] = (0, 0, 0)  # The first workgroup, or the first tile of pixels or rays.
     subgroup_size: int = DEFAULT_SUBGROUP_SIZE

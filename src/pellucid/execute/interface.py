@@ -1,7 +1,7 @@
 """A stage as the pipeline runs it: how many invocations there are, what they get, and what they hand on."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from math import prod
 from typing import Any, Final
 
@@ -15,6 +15,7 @@ from pellucid.execute.state import WHOLE_TEAM, Device, Invocation
 from pellucid.semantics.conversions import split_bits
 from pellucid.semantics.floats import bits_to_float, float_to_bits
 from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass
+from pellucid.spirv.kinds import is_atomic
 from pellucid.spirv.opcodes import Op
 
 Triple = tuple[int, int, int]
@@ -85,10 +86,15 @@ class Stage:
         has_places = self._model in (*_DISPATCHED, *_ON_PIXELS)
         return tuple(count * side for count, side in zip(self.groups, self._tile)) if has_places else ()
 
+    @cached_property
+    def leader(self) -> int:
+        """The invocation to run first, so that a debugger need not wait for others. Atomics would show the change."""
+        instructions = self._program.order.instructions if self._inputs.leader else []
+        return 0 if any(is_atomic(each.opcode) for each in instructions) else self._inputs.leader
+
     def groups_in_order(self) -> Iterator[Triple]:
-        """The leader's goes first, so that a debugger need not wait for all those before it."""
         may_lead = self.picture or self._model == ExecutionModel.GL_COMPUTE
-        first = self.group_of(self._inputs.leader if may_lead else 0)
+        first = self.group_of(self.leader if may_lead else 0)
         yield first
         across, down, deep = self.groups
         for index in range(across * down * deep):

@@ -76,7 +76,7 @@ def _turns(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocati
         for invocation in members:
             invocation.watcher = watch(invocation) if watch else None
         device.invocations += len(members)
-        for invocation in _take_turns(code, invocations, device.inputs.subgroup_size):
+        for invocation in _take_turns(code, invocations, device.inputs.subgroup_size, stage.leader):
             yield invocation
             if progress:
                 ended += invocation.segment is None and invocation.number < stage.total
@@ -84,9 +84,10 @@ def _turns(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocati
         stage.finish(members)
 
 
-def _take_turns(code: Code, invocations: list[Invocation], subgroup_size: int) -> Iterator[Invocation]:
+def _take_turns(code: Code, invocations: list[Invocation], subgroup_size: int, leader: int) -> Iterator[Invocation]:
     """Each subgroup in turn runs until it ends or all of it waits at a barrier."""
     subgroups = [invocations[start : start + subgroup_size] for start in range(0, len(invocations), subgroup_size)]
+    subgroups.sort(key=lambda subgroup: all(each.number != leader for each in subgroup))
     while any(invocation.segment for invocation in invocations):
         for subgroup in subgroups:
             ready = [invocation for invocation in subgroup if invocation.segment]
@@ -94,7 +95,7 @@ def _take_turns(code: Code, invocations: list[Invocation], subgroup_size: int) -
                 segment = ready[0].segment
                 if segment and segment.waits and not code.is_barrier(segment.first):
                     _meet(segment, ready, subgroup)
-                yield from ready
+                yield from sorted(ready, key=lambda each: each.number != leader) if leader else ready
                 ready = _hindmost(code, subgroup)
         _pass_barrier(invocations)
 
