@@ -34,6 +34,9 @@ SOURCES = {
         [[vk::combinedImageSampler]] [[vk::binding(2)]] SamplerState filtering;
         float4 main() : SV_Target { return map.Sample(filtering, 0); }
     """,
+    "packed.hlsl": """struct Corner { float4 place : SV_Position; float a[2] : A; float2x2 m : M; };
+        Corner vertex(float2 x : X, float y[3] : Y) { Corner c = {x.xyxy, y[0], y[2], x, -x}; return c; }
+    """,
     "s.slang": """RWStructuredBuffer<uint> words; RWStructuredBuffer<uint> unused;
         uint twice(uint x) { return x * 2; }
         [shader("compute")] [numthreads(1, 1, 1)] void main() { words[0] = twice(words[1]); }
@@ -77,7 +80,7 @@ def module_in(content: bytes) -> bytes:
 def outside_view(module: bytes) -> list[str]:
     """What an engine sees by reflection."""
     text = disassemble(module)
-    places = re.findall(r"OpDecorate \S+ ((?:Binding|DescriptorSet|Location|BuiltIn) \w+)", text)
+    places = re.findall(r"OpDecorate \S+ ((?:Binding|DescriptorSet|Location|Component|BuiltIn) \w+)", text)
     return sorted([*places, *re.findall(r"OpEntryPoint \w+|OpTypeSampler", text), f"names: {'OpName' in text}"])
 
 
@@ -104,6 +107,7 @@ def outside_view(module: bytes) -> list[str]:
         "dxc -spirv -T ps_6_0 -O0 plain.hlsl -Fo h.spv",
         "dxc -spirv -T ps_6_0 -fvk-use-dx-layout layout.hlsl -Fo h.spv",
         "dxc -spirv -T ps_6_0 pair.hlsl -Fo h.spv",
+        "dxc -spirv -T vs_6_0 -E vertex -pack-optimized packed.hlsl -Fo h.spv",
     ],
 )
 def test_same_files_messages_bindings_and_interface(command: str, capfd: pytest.CaptureFixture[str]) -> None:

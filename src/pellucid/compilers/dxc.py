@@ -99,6 +99,8 @@ def _legalization(given: dict[str, str], sources: list[str], optimizes: bool, mo
     flattens = "-fspv-flatten-resource-arrays" in given
     extras = ["--reduce-load-size"] if "-fspv-reduce-load-size" in given else []
     extras += ["--fix-func-call-param"] if "-fspv-fix-func-call-arguments" in given else []
+    if {"-pack-optimized", "-pack_optimized"} & set(given):
+        extras.append("--passes=split-packed-varyings,simplify,all-dead-code,unused-interface-variables")
     combines = any(b"combinedImageSampler" in read_file(source, source) for source in sources)
     passes = ["--upgrade-memory-model"] if "-fspv-use-vulkan-memory-model" in given else []
     if optimizes or flattens or extras or combines or needs_legalization(module):

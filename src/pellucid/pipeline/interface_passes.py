@@ -13,6 +13,7 @@ from pellucid.passes.interface.split_descriptors import (
     split_descriptors,
 )
 from pellucid.passes.interface.split_samplers import split_combined_samplers
+from pellucid.passes.interface.split_varyings import split_packed_varyings
 from pellucid.passes.interface.stage_interface import remove_dead_input_components, remove_unused_interface_variables
 from pellucid.passes.interface.struct_packing import pack_struct
 from pellucid.passes.interface.volatile_builtins import spread_volatile_semantics
@@ -42,6 +43,11 @@ INTERFACE_PASSES: Final[list[Pass]] = [
         "Gives each member of a struct of descriptors its own variable and binding.",
         ["descriptor-composite-scalar-replacement"],
         on_module=split_descriptor_structs,
+    ),
+    Pass(
+        "split-packed-varyings",
+        "Gives each element of an input or output array or matrix its own variable and location.",
+        on_module=split_packed_varyings,
     ),
     Pass(
         "switch-on-descriptor-indices",

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from pellucid.ir.nodes import Instruction, Type
 from pellucid.ir.pointers import accesses_of, indices_of, is_fixed_path
-from pellucid.passes.module.interfaces import matters_unused
+from pellucid.passes.module.interfaces import carries, is_per_vertex, matters_unused
 from pellucid.spirv.enums import Capability, Decoration, StorageClass
 from pellucid.spirv.opcodes import Op
-from pellucid.stages.order import CONTROL, EVALUATION, GEOMETRY, Stage
+from pellucid.stages.order import Stage
 
 _MOST_SLOTS = 1024
 # What a variable that stands in for another has to keep.
@@ -69,7 +69,7 @@ class Varying:
         self.kinds: set[int] = set()  # Of the variable and of all its members.
         self.type = variable.type.element
         self.vertices: Instruction | None = None  # The length of the outer array, if it has an element for each vertex.
-        if _is_arrayed(stage, variable):
+        if is_per_vertex(stage.entry.model, variable):
             if self.type.opcode != Op.TYPE_ARRAY:
                 raise UnknownLayoutError
             self.vertices = self.type.operands[1]
@@ -152,26 +152,13 @@ def varyings_of(stage: Stage, storage: int) -> list[Varying]:
     """Built-ins are left out: they have no location, and the device itself reads or writes them."""
     found = []
     for variable in stage.entry.interface:
-        if variable.type.storage == storage and not variable.erased and not _has(variable, Decoration.BUILT_IN):
+        if variable.type.storage == storage and not variable.erased and not carries(variable, Decoration.BUILT_IN):
             if variable.opcode != Op.VARIABLE:
                 raise UnknownLayoutError
-            if not _has(variable, Decoration.PER_TASK_NV):
+            if not carries(variable, Decoration.PER_TASK_NV):
                 found.append(Varying(stage, variable))
     return found
 
 
-def _has(variable: Instruction, kind: int) -> bool:
-    return variable.has(kind) or variable.type.element.has_member_with(kind)
-
-
 def _kinds_on(item: Instruction, member: int) -> frozenset[int]:
     return frozenset(annotation.kind for annotation in item.annotations or [] if annotation.member == member)
-
-
-def _is_arrayed(stage: Stage, variable: Instruction) -> bool:
-    if _has(variable, Decoration.PATCH):
-        return False
-    if variable.type.storage == StorageClass.OUTPUT:
-        return stage.shares_outputs
-    is_explicit = _has(variable, Decoration.PER_VERTEX_KHR)
-    return is_explicit or stage.kind in (CONTROL, EVALUATION, GEOMETRY)

@@ -5,7 +5,22 @@ from __future__ import annotations
 from pellucid.analysis.calls import CallOrder
 from pellucid.ir.module import VERSION_1_4, EntryPoint, Module
 from pellucid.ir.nodes import Instruction
-from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
+from pellucid.spirv.enums import BuiltIn, Decoration, ExecutionModel, StorageClass
+
+
+def is_per_vertex(model: int, variable: Instruction) -> bool:
+    """Whether an input or output of this stage is an array, with an element for each vertex or primitive."""
+    if carries(variable, Decoration.PATCH):
+        return False
+    if variable.type.storage == StorageClass.OUTPUT:
+        return model in (ExecutionModel.TESSELLATION_CONTROL, ExecutionModel.MESH_EXT, ExecutionModel.MESH_NV)
+    readers = (ExecutionModel.TESSELLATION_CONTROL, ExecutionModel.TESSELLATION_EVALUATION, ExecutionModel.GEOMETRY)
+    return model in readers or carries(variable, Decoration.PER_VERTEX_KHR)
+
+
+def carries(variable: Instruction, kind: int) -> bool:
+    """On itself, or on a member of its block."""
+    return variable.has(kind) or variable.type.element.has_member_with(kind)
 
 
 def variables_used_by(module: Module, entry: EntryPoint) -> list[Instruction]:
