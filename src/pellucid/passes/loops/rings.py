@@ -49,13 +49,12 @@ class _Ring:
         self.loop = loop
         self.counter = counter
         self.places: dict[Instruction, int] = {}  # The element of each access, in the first iteration.
-        self.is_read_later = False
+        self.is_read_later = any([entry.in_cycle for entry in loop.entries])  # If only by the loop's next run.
 
     def include(self, access: Instruction) -> bool:
         indices = indices_of(access.operands[0])
         if not contains(self.loop.header, access.parent):
-            is_before = access.parent.index < self.loop.header.index and not self._has_outer_loop()
-            self.is_read_later = self.is_read_later or not is_before
+            self.is_read_later = self.is_read_later or access.parent.index > self.loop.header.index
             return not indices or indices[0].opcode == Op.CONSTANT
         counter = _wrapped_counter(self.loop, indices[0], self.length) if indices else None
         start = self.loop.start_of(self.counter.phi)
@@ -63,9 +62,6 @@ class _Ring:
             return False
         self.places[access] = (start.number + counter.offset) % self.length
         return True
-
-    def _has_outer_loop(self) -> bool:
-        return any([entry.in_cycle for entry in self.loop.entries])
 
     def ends_in_place(self) -> bool:
         """Whether the loop always makes whole turns."""
