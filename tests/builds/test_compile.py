@@ -34,6 +34,9 @@ SOURCES = {
         [[vk::combinedImageSampler]] [[vk::binding(2)]] SamplerState filtering;
         float4 main() : SV_Target { return map.Sample(filtering, 0); }
     """,
+    "group.hlsl": """struct Group { Texture2D map; }; Group group; Texture2D maps[3];
+        float4 main(uint index : INDEX) : SV_Target { return group.map.Load(0) + maps[index].Load(0); }
+    """,
     "packed.hlsl": """struct Corner { float4 place : SV_Position; float a[2] : A; float2x2 m : M; };
         Corner vertex(float2 x : X, float y[3] : Y) { Corner c = {x.xyxy, y[0], y[2], x, -x}; return c; }
     """,
@@ -107,6 +110,7 @@ def outside_view(module: bytes) -> list[str]:
         "dxc -spirv -T ps_6_0 -O0 plain.hlsl -Fo h.spv",
         "dxc -spirv -T ps_6_0 -fvk-use-dx-layout layout.hlsl -Fo h.spv",
         "dxc -spirv -T ps_6_0 pair.hlsl -Fo h.spv",
+        "dxc -spirv -T ps_6_0 group.hlsl -Fo h.spv",
         "dxc -spirv -T vs_6_0 -E vertex -pack-optimized packed.hlsl -Fo h.spv",
     ],
 )

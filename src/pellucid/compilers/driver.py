@@ -42,7 +42,7 @@ def compile_and_optimize(command: list[str], flags: list[str]) -> Result:
     prepare = _front_end(command[0])
     parse_flags(flags)
     with tempfile.TemporaryDirectory(prefix="pellucid-") as scratch:
-        job = Job(scratch)
+        job = Job(command[0], scratch)
         if not prepare(job, command[1:]):
             return Result(_run(command, b""))
         parse_flags([*job.settings, *job.level, *job.after])

@@ -2,12 +2,15 @@
 
 import os
 import re
+import subprocess
+import tempfile
 from functools import partial
+from pathlib import Path
 
 from pellucid.compilers.formats import dxc_header, listing
-from pellucid.compilers.hlsl_modules import needs_legalization, shared_bindings
+from pellucid.compilers.hlsl_modules import count_bindings, has_structs_and_arrays, needs_legalization, shared_bindings
 from pellucid.compilers.job import STANDARD_OUTPUT, Job, cannot_honour
-from pellucid.errors import UsageError
+from pellucid.errors import PellucidError, UsageError
 from pellucid.files import read_file
 
 # Their value may be joined to them.
@@ -25,6 +28,9 @@ SETTINGS = {
     "-fcgl": "--before-hlsl-legalization",
 }
 LISTING_STYLES = ("-Cc", "-Ni", "-No", "-Lx")
+STRUCT_AND_ARRAY = """struct Group { Texture2D map; }; Group group; Texture2D maps[2];
+float4 main() : SV_Target { return group.map.Load(0) + maps[0].Load(0) + maps[1].Load(0); }
+"""
 
 
 def prepare(job: Job, arguments: list[str]) -> bool:
@@ -64,7 +70,7 @@ def prepare(job: Job, arguments: list[str]) -> bool:
     job.settings += [f"--max-id-bound={given['-fspv-max-id']}"] if "-fspv-max-id" in given else []
     if "-fcgl" not in given:
         job.level = given["-Oconfig"].split(",") if "-Oconfig" in given else [] if level in ("-O0", "-Od") else ["-O"]
-        job.before = partial(_legalization, given, sources, bool(job.level))
+        job.before = partial(_legalization, job.program, given, sources, bool(job.level))
         job.after = ["--trim-capabilities"]
     return True
 
@@ -94,9 +100,22 @@ def _name_outputs(job: Job, given: dict[str, str], sources: list[str]) -> None:
             raise cannot_honour(style, "`pellucid dis` has --color and --offsets.")
 
 
-def _legalization(given: dict[str, str], sources: list[str], optimizes: bool, module: bytes) -> list[str]:
+def _splits_arrays_with_structs(program: str) -> bool:
+    """In DXC 1.8, one struct of resources makes every array of them take a binding for each element. This asks it."""
+    with tempfile.TemporaryDirectory(prefix="pellucid-") as scratch:
+        source, output = Path(scratch, "probe.hlsl"), Path(scratch, "probe.spv")
+        source.write_text(STRUCT_AND_ARRAY)
+        subprocess.run([program, "-spirv", "-T", "ps_6_0", source, "-Fo", output], capture_output=True)
+        if not output.exists():
+            raise PellucidError(f"cannot tell how {program} binds arrays beside a struct of resources")
+        return count_bindings(output.read_bytes()) > 2
+
+
+def _legalization(program: str, given: dict[str, str], sources: list[str], optimizes: bool, module: bytes) -> list[str]:
     """What DXC does to every module, whatever its level."""
-    flattens = "-fspv-flatten-resource-arrays" in given
+    flattens = "-fspv-flatten-resource-arrays" in given or (
+        has_structs_and_arrays(module) and _splits_arrays_with_structs(program)
+    )
     extras = ["--reduce-load-size"] if "-fspv-reduce-load-size" in given else []
     extras += ["--fix-func-call-param"] if "-fspv-fix-func-call-arguments" in given else []
     if {"-pack-optimized", "-pack_optimized"} & set(given):

@@ -30,6 +30,18 @@ def _is_illegal(node: Instruction) -> bool:
     return node.type.storage == StorageClass.UNIFORM_CONSTANT and is_resource_struct(innermost(node.type.element))
 
 
+def has_structs_and_arrays(data: bytes) -> bool:
+    """Of resources, among its globals."""
+    held = [variable.type.element for variable in bound_variables(read_module(data))]
+    return any(is_resource_struct(innermost(each)) for each in held) and any(
+        each.opcode == Op.TYPE_ARRAY and not is_resource_struct(innermost(each)) for each in held
+    )
+
+
+def count_bindings(data: bytes) -> int:
+    return len(bound_variables(read_module(data)))
+
+
 def shared_bindings(data: bytes) -> list[str]:
     """Each SET:BINDING that has both a texture and a sampler."""
     places: dict[int, set[tuple[int, int]]] = {Op.TYPE_IMAGE: set(), Op.TYPE_SAMPLER: set()}

@@ -16,7 +16,8 @@ ANY_DEVICE = [
 class Job:
     """A front end's `prepare` function fills this in, and `driver.py` carries it out."""
 
-    def __init__(self, scratch: str) -> None:
+    def __init__(self, program: str, scratch: str) -> None:
+        self.program = program
         self.arguments: list[str] = []  # For the compiler.
         self.added: list[str] = []  # Those of them that switch its optimizer off.
         self.silenced = b""  # A line of its standard error that only those cause.
