@@ -94,6 +94,24 @@ def test_a_copy_shows_its_original_until_that_changes():
             words[4] = first.low;
         }""")
     assert {line for line, name in lost_at(module) if name == "copy"} == {10, 11}
+    assert find_losses(module, parse_flags(["-O"])).why("copy", 7, 10).reason.startswith("it was a copy")
+
+
+def test_a_caller_hides_memory_that_lacks_a_store_of_its_callee():
+    source = """RWStructuredBuffer<uint> words;
+        [noinline] void twice(inout uint word) {
+            word = words[1];
+            words[2] = 5;
+            word = words[3];
+        }
+        [numthreads(1, 1, 1)] void main() {
+            uint word = words[0], other = words[5];
+            twice(word);
+            words[4] = word + other;
+        }"""
+    module = compile_source(source, ".hlsl", ["dxc", "-fspv-debug=vulkan-with-source"])
+    assert disassemble(pellucid.optimize(module, "-O")).count("OpStore %word") == 2
+    assert (10, "word") in lost_at(module)
 
 
 def test_slang_shows_its_inputs_and_struct_parameters():

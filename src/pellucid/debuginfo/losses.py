@@ -5,11 +5,11 @@ from __future__ import annotations
 from pellucid.analysis.flow import instructions_of, number_instructions
 from pellucid.debuginfo.assignments import Assignments
 from pellucid.debuginfo.meetings import find_meetings
-from pellucid.debuginfo.metadata import name_of
+from pellucid.debuginfo.metadata import name_of, parent_scope
 from pellucid.debuginfo.opcodes import Operand
 from pellucid.debuginfo.slots import IN_MEMORY, IN_SLOT, UNAVAILABLE, Slot, Step
 from pellucid.hints import Final
-from pellucid.ir.debug import Line, current, records_before
+from pellucid.ir.debug import Line, Scope, current, records_before
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import accesses_of, root_of
@@ -22,6 +22,7 @@ PATHS_JOINED: Final = "not read after paths join"
 ASSIGNMENT_GONE: Final = "the code that assigned it is gone"
 STORE_REMOVED: Final = "a store to its memory was removed"
 IN_PLACE: Final = "a call is changing it in place"
+ORIGINAL_CHANGED: Final = "it was a copy, and the original has changed"
 RESHAPED: Final = "its memory has another shape"
 
 Name = tuple[str, int]  # A source variable, in any version of a module: its name, and the line that declares it.
@@ -38,6 +39,8 @@ class Gap:
         self.name = name
         self.line = line  # Of the assignment. A join has none.
         self.reason = reason
+        self.is_partial = False
+        self.is_in_sight = True  # A join may end a variable where nobody can see it.
 
 
 class _Event:
@@ -60,35 +63,63 @@ class Gaps:
         self._function = function
         self._events: dict[Name, dict[Block, list[_Event]]] = {}
         self._stops: dict[int, list[Instruction]] = {}
-        self._names: dict[Slot, dict[Name, None]] = {}  # By the outermost slot, of a variable or of its memory.
+        self._debug = module.debug
+        self._names: dict[Slot, dict[Name, Scope]] = {}  # By the outermost slot, of a variable or of its memory.
         for variable, slot in assignments.variables.items():
             name = name_key(variable.declaration)
             self.declarations[name] = Line(variable.declaration.operands[Operand.SOURCE], name[1], name[1], 0, 0)
-            self._add_name(assignments, slot, name)
+            self._add_name(assignments, slot, name, variable.scope)
         meetings = find_meetings(assignments)
         for block in function.blocks:
             for change in meetings[block.index]:
-                self._note(block, -1, change.slot, None, PATHS_JOINED if change.binding is UNAVAILABLE else "")
+                self._note(block, None, change.slot, PATHS_JOINED if change.binding is UNAVAILABLE else "")
             for step in assignments.steps[block.index]:
                 assert step.slot is not None
-                self._note(block, step.anchor.position, step.slot, step.record.line, _reason(step))
+                self._note(block, step, step.slot, _reason(step))
+                for mirror in step.slot.outermost.mirrors if step.record.variable is None else []:
+                    if mirror.slot is not None and mirror.value is not None:
+                        self._note(block, step, mirror.slot, ORIGINAL_CHANGED)
 
-    def _add_name(self, assignments: Assignments, whole: Slot, name: Name) -> None:
-        self._names.setdefault(whole, {})[name] = None
+    def _add_name(self, assignments: Assignments, whole: Slot, name: Name, scope: Scope) -> None:
+        self._names.setdefault(whole, {})[name] = scope
         slots = [whole]
         for slot in slots:
             slots.extend(slot.children)
             if slot.example is not UNAVAILABLE and slot.example.opcode != IN_MEMORY:
                 self.promoted.add(name)
             if slot.example.opcode == IN_SLOT:
-                self._names.setdefault(assignments.aliased[slot.example.number].outermost, {})[name] = None
+                self._names.setdefault(assignments.aliased[slot.example.number].outermost, {})[name] = scope
 
-    def _note(self, block: Block, position: int, slot: Slot, line: Line | None, reason: str) -> None:
-        for name in self._names.get(slot.outermost, {}):
-            gap = Gap(name, line, reason) if reason else None
-            self._events.setdefault(name, {}).setdefault(block, []).append(_Event(position, slot, gap))
+    def _note(self, block: Block, step: Step | None, slot: Slot, reason: str) -> None:
+        """Without a step, it happens on entering the block."""
+        for name, scope in self._names.get(slot.outermost, {}).items():
+            gap = Gap(name, None if step is None else step.record.line, reason) if reason else None
+            event = _Event(-1 if step is None else step.anchor.position, slot, gap)
+            self._events.setdefault(name, {}).setdefault(block, []).append(event)
             if gap is not None:
+                changes = [] if step is None else step.changes
+                gap.is_partial = slot.depth > 0 or any([change.binding is not UNAVAILABLE for change in changes])
+                if step is None:
+                    gap.is_in_sight = not slot.children and self._sees(block.body_start, scope, name[1])
+                elif reason == ORIGINAL_CHANGED:
+                    gap.is_in_sight = self._sees(step.anchor, scope, name[1])
                 self.all.append(gap)
+
+    def _sees(self, start: Instruction, home: Scope, declared_on: int) -> bool:
+        """Whether the next stop is in that scope, or in a call from it, and past that line."""
+        first: Instruction | None = start
+        while first is not None and (first.scope is None or first.line is None):
+            first = first.next
+        if first is None or first.line is None:
+            return False
+        scope, number = first.scope, first.line.number
+        while scope is not None and scope.site is not home.site and scope.site is not None:
+            number = scope.site.line_number
+            scope = scope.site.scope
+        lexical = scope.lexical if scope is not None and scope.site is home.site else None
+        while lexical is not None and lexical is not home.lexical and lexical in self._debug.functions_of_scopes:
+            lexical = parent_scope(lexical)
+        return lexical is home.lexical and number > declared_on
 
     def at(self, name: Name, line_number: int) -> Gap | None:
         """The gap that reaches a stop on that line."""
@@ -144,6 +175,8 @@ def _reason(step: Step) -> str:
         if value is not None:
             return NEVER_READ if value.opcode == Pseudo.SPLIT and UNAVAILABLE in value.operands else ""
         return STORE_REMOVED if current(root_of(current(record.value))).misses_stores else RESHAPED
+    if value is not None and value.opcode == Pseudo.SPLIT:
+        return ""  # It mirrors memory that was split.
     if value is None:
         return "" if current(record.value).opcode == Op.UNDEF else NOT_COMPUTED
     if any([change.slot is step.slot and change.binding is not UNAVAILABLE for change in step.changes]):

@@ -344,7 +344,7 @@ class Editor:
 
     def record_store(self, store: Instruction, pointer: Instruction, value: Instruction | None) -> None:
         """Notes that the source assigns `value` to this memory here, though the code will not."""
-        root_of(pointer).misses_stores = True
+        _note_missed_store(root_of(pointer), store.parent.function)
         storage = pointer.type.storage
         if self.module.debug.has_variables and (storage == StorageClass.FUNCTION or storage == StorageClass.PRIVATE):
             record = Record(None, pointer, WHOLE, value)
@@ -360,6 +360,18 @@ class Editor:
             prepend_record(anchor, Record(None, variable, WHOLE, value))
             if self.options.keeps_values and value.tracks_uses:
                 self.place(anchor.parent, anchor, Pseudo.KEEP, NO_TYPE, [value])
+
+
+def _note_missed_store(memory: Instruction, function: Function) -> None:
+    """A caller's frame shows the memory that it passes, all through the call."""
+    work = [(memory, function)]
+    while work:
+        root, owner = work.pop()
+        if root.opcode == Op.FUNCTION_PARAMETER and not root.misses_stores and root in owner.parameters:
+            index = owner.parameters.index(root) + 1
+            calls = [call for call in owner.users() if call.opcode == Op.FUNCTION_CALL]
+            work.extend([(root_of(call.operands[index]), call.parent.function) for call in calls])
+        root.misses_stores = True
 
 
 def _use(value: Instruction, user: Instruction) -> None:

@@ -58,8 +58,8 @@ class Losses:
         for gaps in self._functions:
             for gap in gaps.all:
                 loss = self._loss(gap)
-                if loss is not None and loss.reason != IN_PLACE:  # That one passes with the call.
-                    text = f"`{gap.name[0]}` becomes unavailable: {loss.reason}"
+                if loss is not None and gap.is_in_sight and loss.reason != IN_PLACE:  # That one passes with the call.
+                    text = f"{'part of ' * gap.is_partial}`{gap.name[0]}` becomes unavailable: {loss.reason}"
                     found.append(Remark(loss.pass_name, gap.line or gaps.declarations[gap.name], text, False))
         return found
 
