@@ -309,3 +309,14 @@ def test_a_flag_is_held_to_what_it_promises(check: Check, flags: str) -> None:
     status, report = check(module(text), None, flags)
     assert (status, report["faults"], report["doubts"]) == (0, [], [])
     assert report["compared_values"] >= 3
+
+
+@pytest.mark.parametrize(("added", "status"), [("1u", 0), ("2u", 1)])
+def test_any_order_of_atomics_is_right(check: Check, added: str, status: int) -> None:
+    def counting(between: str, amount: str) -> bytes:
+        body = (
+            f"words[8u + {ID}] = atomicAdd(words[0], 1u); {between}words[16u + {ID}] = atomicAdd(words[0], {amount});"
+        )
+        return module(f"#extension GL_KHR_shader_subgroup_arithmetic : enable\n{WORDS}void main() {{ {body} }}")
+
+    assert check(counting(f"subgroupAdd({ID});", "1u"), counting("", added))[0] == status

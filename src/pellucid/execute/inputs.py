@@ -72,6 +72,7 @@ class Inputs:
     is_boundless: bool = False  # Whether buffers and images go on past their ends.
     survives_overruns: bool = True  # Whether an invocation still counts after it went past the end of a buffer.
     takes_unlikely_branches: bool = False  # On an undefined value.
+    forgets_atomic_order: bool = False  # Whatever depends on it is undefined.
     step_limit: int = DEFAULT_STEP_LIMIT  # Of the whole run.
     invocation_limit: int = NO_LIMIT  # Of the steps of each invocation.
     progress: Progress | None = None

@@ -110,10 +110,15 @@ def _atomic(program: Program, instruction: Instruction) -> Step:
     if opcode in _ATOMIC_OPERATIONS:
         combine = componentwise(program, _ATOMIC_OPERATIONS[opcode], value_type, [value_type] * 2)
 
+    commutes = opcode in _ATOMIC_OPERATIONS and opcode != Op.ATOMIC_F_ADD_EXT
+
     def step(registers: Registers) -> None:
-        old = load(registers)
-        store(registers, combine(old, *([registers[slot] for slot in slots] or [1])))
-        registers[result] = spoiled(old, taint) if registers[0].is_discarded else old
+        invocation, old = registers[0], load(registers)
+        invocation.device.atomic_turns.append(invocation.number)
+        is_unordered = invocation.device.is_reference and invocation.device.inputs.forgets_atomic_order
+        new = combine(old, *([registers[slot] for slot in slots] or [1]))
+        store(registers, spoiled(new, taint) if is_unordered and not commutes else new)
+        registers[result] = spoiled(old, taint) if is_unordered or invocation.is_discarded else old
 
     return step
 

@@ -89,6 +89,7 @@ class Device:
         self.samples = 0
         self.ports = 0  # How many scalars its invocations were handed.
         self.clock = 0
+        self.atomic_turns: list[int] = []  # The invocation behind each atomic that reads and writes.
         self.deeds: dict[Deed, Witness] = {}
         self.lost: dict[int, tuple[str, Witness]] = {}  # The first undefined behaviour of each invocation.
         self.events: dict[int, list[Event]] = {}

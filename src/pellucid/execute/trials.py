@@ -43,6 +43,12 @@ class Trial:
         followed = {number for number, session in self.reference.sessions.items() if not session.is_cut_short}
         try:
             first = self.optimized.run(inputs, followed - truth.lost.keys(), truth)
+            ours, theirs = truth.atomic_turns, first.device.atomic_turns
+            if ours != theirs and sorted(ours) == sorted(theirs) and not inputs.forgets_atomic_order:
+                # Invocations take turns differently once a subgroup operation is gone, and any order is right.
+                reference = self.original.run(replace(truth.inputs, forgets_atomic_order=True), followed)
+                Trial(self.original, self.optimized, reference, self.intent, self.rounding, self.verdict).hold(False)
+                return
             devices = [first.device]
             if any(deed.what == UNDEFINED_BRANCH for stage in first.device.stages for deed in stage.deeds):
                 # Such a branch is harmless if both ways do the same, as after unswitching on a test that never ran.
