@@ -97,7 +97,7 @@ BUGS = [
     Bug("decorations: demands are dropped", "analysis/decorations.py",
         "nature == Nature.DEMAND or", "False or", "inherits"),
     answer("decorations", "without_claims", "annotations", "wrap or claim or specul"),
-    answer("decorations", "computes_as_usual", "True", "round or scalar"),
+    answer("decorations", "computes_as_usual", "True", "gpu/rounded"),
     answer("decorations", "mean_the_same", "True", "roundings"),
     answer("float_modes", "is_usual", "True", "gpu/specialization"),
     answer("float_modes", "may_fold", "True", "gpu/invariant"),
