@@ -9,7 +9,6 @@ from pellucid.analysis.decorations import are_decorated_alike
 from pellucid.analysis.memory import Memory
 from pellucid.hints import Final
 from pellucid.ir.debug import current
-from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import is_access_chain
 from pellucid.semantics.evaluation import can_evaluate
@@ -25,10 +24,9 @@ def may_have_twin(erased: Instruction) -> bool:
 
 
 class Twins:
-    def __init__(self, module: Module, function: Function) -> None:
-        self._module = module
+    def __init__(self, memory: Memory, function: Function) -> None:
         self._function = function
-        self._memory: Memory | None = None
+        self._memory = memory
         self._found: dict[Instruction, Instruction | None] = {}
 
     def of(self, value: Instruction, depth: int = 0) -> Instruction | None:
@@ -61,5 +59,4 @@ class Twins:
                 first = user if first is None or user.position < first.position else first
         if first is None or first.opcode != Op.LOAD:
             return first
-        self._memory = self._memory or Memory(self._module)
         return first if self._memory.is_read_only(operands[0]) and not self._memory.is_volatile(first) else None

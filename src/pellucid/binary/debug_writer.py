@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import number_instructions
+from pellucid.analysis.memory import Memory
 from pellucid.binary.encoder import Encoder, same_line
 from pellucid.binary.metadata_writer import MetadataWriter
 from pellucid.debuginfo.assignments import Assignments
@@ -18,6 +19,7 @@ from pellucid.spirv.opcodes import Op
 class DebugWriter:
     def __init__(self, encoder: Encoder, metadata_writer: MetadataWriter) -> None:
         module = self._module = encoder.module
+        self._facts = Memory(module)
         self._encoder = encoder
         self._set = metadata_writer
         self._metadata = metadata_writer.metadata
@@ -51,7 +53,7 @@ class DebugWriter:
             self._encoder.id_of(described)
         if debug.has_variables and function.blocks:
             number_instructions(function)
-            assignments = Assignments(self._module, function)
+            assignments = Assignments(self._facts, function)
             assignments.build()
             if assignments.variables:
                 self._display = Display(self._metadata, assignments)

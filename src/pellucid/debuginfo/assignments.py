@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import is_available
+from pellucid.analysis.memory import Memory
 from pellucid.analysis.twins import Twins
 from pellucid.debuginfo.recovery import Recovery, is_known_in_part
 from pellucid.debuginfo.slots import IN_MEMORY, IN_SLOT, UNAVAILABLE, Change, Slot, Step
 from pellucid.hints import Final
 from pellucid.ir.debug import Record, Scope, Variable, current, records_before
-from pellucid.ir.module import Module
 from pellucid.ir.nodes import NO_TYPE, Block, Function, Instruction, Pseudo
 from pellucid.ir.pointers import is_access_chain
 from pellucid.spirv.enums import StorageClass
@@ -25,9 +25,11 @@ _DEEPEST: Final = 16  # Members nested deeper are shown only as part of a whole.
 
 
 class Assignments:
-    """Needs current flow and positions."""
+    """Needs current flow and positions. `facts` surveys the whole module, so all functions share one."""
 
-    def __init__(self, module: Module, function: Function) -> None:
+    def __init__(self, facts: Memory, function: Function) -> None:
+        module = facts.module
+        self._facts = facts
         self.function = function
         self.variables: dict[Variable, Slot] = {}
         self.steps: list[list[Step]] = [[] for _ in function.blocks]
@@ -43,7 +45,7 @@ class Assignments:
         self._is_exact = True
         self._pieces = 0
         self._spare_members = _FREE_MEMBERS
-        self._twins = Twins(module, function)
+        self._twins = Twins(facts, function)
         self._late: dict[Instruction, list[Step]] = {}  # By the erased value that they stand in for.
         self._mirroring: Step | None = None
         self._has_mirrors = False
@@ -203,9 +205,10 @@ class Assignments:
         return sorted(steps + list(added.values()), key=_position)
 
     def _mirror_binding(self, step: Step, slot: Slot, mirror: Instruction) -> Instruction | None:
-        """A stage's input never changes. Memory that was promoted has a record for each store that changes it."""
+        """Most inputs of a stage never change. Memory that was promoted has a record for each store that changes it."""
         root = self._locate(mirror)
-        if not root.erased and not (root.type.storage == StorageClass.INPUT and root.use_count and not self._path):
+        is_whole_input = root.type.storage == StorageClass.INPUT and root.use_count > 0 and not self._path
+        if not root.erased and not (is_whole_input and self._facts.is_read_only(root)):
             return None
         self._mirroring = step
         self._has_mirrors = True

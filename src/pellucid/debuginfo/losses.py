@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pellucid.analysis.flow import instructions_of, number_instructions
+from pellucid.analysis.memory import Memory
 from pellucid.debuginfo.assignments import Assignments
 from pellucid.debuginfo.meetings import find_meetings
 from pellucid.debuginfo.metadata import name_of, parent_scope
@@ -53,9 +54,9 @@ class _Event:
 class Gaps:
     """Those of one function."""
 
-    def __init__(self, module: Module, function: Function) -> None:
+    def __init__(self, facts: Memory, function: Function) -> None:
         number_instructions(function)
-        assignments = Assignments(module, function)
+        assignments = Assignments(facts, function)
         assignments.build()
         self.all: list[Gap] = []
         self.declarations: dict[Name, Line] = {}
@@ -63,7 +64,7 @@ class Gaps:
         self._function = function
         self._events: dict[Name, dict[Block, list[_Event]]] = {}
         self._stops: dict[int, list[Instruction]] = {}
-        self._debug = module.debug
+        self._debug = facts.module.debug
         self._names: dict[Slot, dict[Name, Scope]] = {}  # By the outermost slot, of a variable or of its memory.
         for variable, slot in assignments.variables.items():
             name = name_key(variable.declaration)

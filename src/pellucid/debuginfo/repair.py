@@ -9,7 +9,7 @@ from pellucid.ir.debug import Record, Scope, Variable, pointer_for_records, prep
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, indices_of, is_access_chain, root_of
-from pellucid.spirv.enums import BuiltIn, Decoration, StorageClass
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
 _NAMED: Final = {
@@ -17,6 +17,7 @@ _NAMED: Final = {
     Debug.GLOBAL_VARIABLE, Debug.FUNCTION_DECLARATION, Debug.FUNCTION, Debug.LOCAL_VARIABLE,
 }  # fmt: skip
 _MOST_SHADOW_USES: Final = 64
+_MIRRORED: Final = {StorageClass.INPUT, StorageClass.FUNCTION}
 # The operand without which a type says nothing, and is invalid.
 _BASE_TYPES: Final = {Debug.TYPE_VECTOR: 0, Debug.TYPE_MATRIX: 0, Debug.TYPE_VECTOR_ID: 0, Debug.TYPEDEF: 1}
 
@@ -113,7 +114,7 @@ def find_mirrors(module: Module, function: Function) -> None:
                         record.mirror = fresh.get(record.value)
             operands = instruction.operands
             if instruction.opcode == Op.LOAD:
-                if _can_mirror(operands[0]):
+                if operands[0].type.storage in _MIRRORED:
                     fresh[instruction] = operands[0]
             elif instruction.opcode == Op.COMPOSITE_EXTRACT:
                 if operands[0] in fresh:
@@ -122,13 +123,6 @@ def find_mirrors(module: Module, function: Function) -> None:
             elif fresh and _may_change_what_is_read(instruction):
                 fresh = {}
             instruction = instruction.next
-
-
-def _can_mirror(pointer: Instruction) -> bool:
-    root = root_of(pointer)
-    if pointer.type.storage == StorageClass.INPUT:
-        return not root.has(Decoration.VOLATILE) and root.decoration(Decoration.BUILT_IN) != BuiltIn.HELPER_INVOCATION
-    return pointer.type.storage == StorageClass.FUNCTION
 
 
 def _may_change_what_is_read(instruction: Instruction) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.memory import Memory
 from pellucid.debuginfo.losses import IN_PLACE, NEVER_READ, Gap, Gaps, Name, unread_variables
 from pellucid.editing.editor import Editor, Remark
 from pellucid.pipeline.passes import Step
@@ -35,7 +36,8 @@ class Losses:
         self._changes = editor.changes
         if not pass_name:
             self._unread = unread_variables(module)
-        self._functions = [Gaps(module, function) for function in module.functions if function.blocks]
+        facts = Memory(module)  # Not the editor's: what that remembers may decide the code.
+        self._functions = [Gaps(facts, function) for function in module.functions if function.blocks]
         keys = [_key(gap) for gaps in self._functions for gap in gaps.all]
         keys += [(name, 0) for gaps in self._functions for name in gaps.promoted]
         self._passes = {key: self._passes.get(key, pass_name) for key in keys}
