@@ -54,6 +54,31 @@ def test_a_caller_hides_what_its_callee_changes_in_place():
     assert (13, "pair") not in lost_at(module)
 
 
+def test_all_callers_hide_what_they_passed_down_to_be_changed_in_place():
+    source = """RWStructuredBuffer<uint> words;
+        struct Pair { uint low; uint high[3]; };
+        void advance(inout Pair pair) {
+            pair.low += words[1];
+            pair.high[words[2] % 3] = pair.low;
+            words[3] = pair.low;
+        }
+        void advance_a_copy(inout Pair given) {
+            Pair copy = given;
+            advance(copy);
+            given = copy;
+        }
+        [numthreads(1, 1, 1)]
+        void main() {
+            Pair pair = { words[0], 1, 2, 3 };
+            advance_a_copy(pair);
+            words[4] = pair.high[words[5] % 3] + pair.low;
+        }"""
+    module = compile_source(source, ".hlsl", ["dxc", "-T", "cs_6_0", "-fspv-debug=vulkan-with-source"])
+    module = pellucid.optimize(module, "--skip-validation --trim-capabilities")
+    assert disassemble(pellucid.optimize(module, "-O")).count("OpVariable %_ptr_Function") == 1
+    assert (17, "pair") not in lost_at(module)
+
+
 def test_check_finds_a_lie_in_a_callers_frame():
     module = glsl(IN_PLACE)
     text = disassemble(pellucid.optimize(module, "--passes=pass-in-place"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function, Instruction
+from pellucid.ir.pointers import root_of
 from pellucid.spirv.enums import Decoration, LinkageType
 from pellucid.spirv.opcodes import Op
 
@@ -16,6 +17,12 @@ def callee_of(call: Instruction) -> Function:
 
 def is_only_called(function: Function) -> bool:
     return all(user.opcode == Op.FUNCTION_CALL for user in function.users())
+
+
+def passed_for(parameter: Instruction, function: Function) -> list[tuple[Instruction, Instruction]]:
+    """Each call of the function, with the root of the pointer that it passes for this parameter."""
+    index = function.parameters.index(parameter) + 1
+    return [(call, root_of(call.operands[index])) for call in function.users() if call.opcode == Op.FUNCTION_CALL]
 
 
 def is_exported(item: Instruction) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.calls import passed_for
 from pellucid.analysis.decorations import (
     are_decorated_alike,
     computes_as_usual,
@@ -368,9 +369,7 @@ def _note_missed_store(memory: Instruction, function: Function) -> None:
     while work:
         root, owner = work.pop()
         if root.opcode == Op.FUNCTION_PARAMETER and not root.misses_stores and root in owner.parameters:
-            index = owner.parameters.index(root) + 1
-            calls = [call for call in owner.users() if call.opcode == Op.FUNCTION_CALL]
-            work.extend([(root_of(call.operands[index]), call.parent.function) for call in calls])
+            work.extend([(passed, call.parent.function) for call, passed in passed_for(root, owner)])
         root.misses_stores = True
 
 

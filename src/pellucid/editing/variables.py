@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pellucid.analysis.calls import passed_for
 from pellucid.analysis.flow import instructions_of
 from pellucid.analysis.motion import Sure
 from pellucid.editing.editor import Editor
@@ -67,6 +68,31 @@ class Declarations:
                 record.scope = store.scope
                 append_record(store, record)
                 declaration.variable = None
+
+
+class CallFrames:
+    """The declarations of all functions. Each caller on the stack shows the memory that it has passed down."""
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._declared: dict[Function, Declarations] = {}
+        self._hidden: set[tuple[Instruction, Instruction]] = set()
+        self._followed: set[Instruction] = set()
+
+    def hide_during(self, call: Instruction, memory: Instruction) -> None:
+        """As `Declarations.hide_during`. A parameter's memory is also hidden during each call that passes it."""
+        work = [(call, memory)] if self._editor.module.debug.has_variables else []
+        for site, root in work:
+            function = site.parent.function
+            if (site, root) in self._hidden:
+                continue
+            self._hidden.add((site, root))
+            if function not in self._declared:
+                self._declared[function] = Declarations(self._editor, function)
+            self._declared[function].hide_during(site, root)
+            if root.opcode == Op.FUNCTION_PARAMETER and root not in self._followed:
+                self._followed.add(root)
+                work.extend(passed_for(root, function))
 
 
 def supersede(editor: Editor, old: Instruction, new: Instruction) -> None:

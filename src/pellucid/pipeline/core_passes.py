@@ -58,7 +58,7 @@ CORE_PASSES: Final = [
     Pass("trim-signatures", "Removes the parameters and results that a function which stays called never needs.",
          on_module=trim_signatures),
     Pass("pass-in-place", "Passes a local aggregate itself instead of a copy made for the call.",
-         on_function=pass_aggregates_in_place),
+         on_module=pass_aggregates_in_place),
     Pass("inline", "Inlines bottom-up, cleaning each function before it is copied.",
          driving_module=inline_and_clean, runs=["variables-to-values", "simplify", "dead-code", "simplify-flow"]),
     Pass("inline-all", "Inlines every call into the entry points and exports.", ["inline-entry-points-exhaustive"],

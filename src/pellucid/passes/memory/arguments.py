@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pellucid.analysis.calls import callee_of
 from pellucid.editing.editor import Editor
-from pellucid.editing.variables import Declarations, fold_store_into_call
+from pellucid.editing.variables import CallFrames, fold_store_into_call
 from pellucid.hints import Final
 from pellucid.ir.nodes import Function, Instruction
 from pellucid.ir.pointers import accesses_of, is_access_chain
@@ -14,14 +14,19 @@ from pellucid.spirv.opcodes import Op
 _NEARBY: Final = 64  # How far from a call its argument copies are looked for.
 
 
-def pass_aggregates_in_place(editor: Editor, function: Function) -> None:
+def pass_aggregates_in_place(editor: Editor) -> None:
     """Passes a local aggregate itself, where the front end passes a temporary that it copies in and out.
 
     Debug info: the parameter is declared on the caller's variable, which holds the same values. A temporary
     that is a source variable becomes unavailable, since the original may change after the call. So does the
     caller's variable, during a call that changes it.
     """
-    declared = Declarations(editor, function)
+    frames = CallFrames(editor)
+    for function in editor.module.bodies():
+        _pass_locals_in_place(editor, function, frames)
+
+
+def _pass_locals_in_place(editor: Editor, function: Function, frames: CallFrames) -> None:
     in_sight: set[Instruction] = set(function.parameters)
     for temporary in locals_of(function):
         if temporary.type.element.is_aggregate and 2 <= temporary.use_count <= 3:
@@ -34,7 +39,7 @@ def pass_aggregates_in_place(editor: Editor, function: Function) -> None:
                 if original is not None and (original in in_sight or _stays_in_sight(original)):
                     in_sight.add(original)
                     if _pass_in_place(editor, original, calls[0], stores[0], loads[0] if loads else None) and loads:
-                        declared.hide_during(calls[0], original)
+                        frames.hide_during(calls[0], original)
 
 
 def _original_of(editor: Editor, temporary: Instruction, copy_in: Instruction) -> Instruction | None:
