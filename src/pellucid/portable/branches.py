@@ -28,6 +28,23 @@ def close_inner_forks(editor: Editor, function: Function) -> None:
                 set_merge(editor, fork, gather(editor, block, sources))
 
 
+def give_switches_a_case(editor: Editor, function: Function) -> None:
+    """For those that have only a default, and hold a `continue`. SPIRV-Cross would make them loops, which catch it."""
+    around: dict[Block, None] = {}
+    for loop in blocks_in_order(function):
+        target = loop.continue_target
+        if target is not None and target is not loop:
+            for source in target.predecessors:
+                header = break_target(source)
+                while header is not None and header.continue_target is None and header not in around:
+                    around[header] = None
+                    header = break_target(header)
+    for header in around:
+        if len(header.successors) == 1:
+            operands = [header.terminator.operands[0], editor.module.literal(0)]
+            terminate(editor, header, Op.SWITCH, operands, header.successors * 2)
+
+
 def double_breaks(function: Function) -> dict[Block, list[Block]]:
     """The blocks that leave both a switch and the loop around it, by the header of the innermost switch."""
     found: dict[Block, list[Block]] = {}

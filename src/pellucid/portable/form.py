@@ -12,7 +12,7 @@ from pellucid.editing.editor import Editor
 from pellucid.ir.module import Module
 from pellucid.passes.memory.locals import locals_of
 from pellucid.portable.aggregates import branch_for_selects, split_block_loads
-from pellucid.portable.branches import close_inner_forks, double_breaks, split_double_breaks
+from pellucid.portable.branches import close_inner_forks, double_breaks, give_switches_a_case, split_double_breaks
 from pellucid.portable.operations import Operations
 from pellucid.portable.phi_order import order_phis
 from pellucid.portable.scopes import keep_handles_in_scope
@@ -50,6 +50,7 @@ def make_portable(editor: Editor, given: InputForm) -> None:
             branch_for_selects(editor, function, code)
             if not keeps_double_breaks:
                 split_double_breaks(editor, function)
+            give_switches_a_case(editor, function)
             close_inner_forks(editor, function)
             keep_handles_in_scope(editor, function)
         order_phis(editor, function)

@@ -2,6 +2,7 @@
 
 from pellucid.ir.nodes import Block, Instruction
 from pellucid.ir.pointers import is_access_chain, root_of
+from pellucid.spirv.enums import StorageClass
 from pellucid.spirv.opcodes import Op
 
 
@@ -14,7 +15,8 @@ class Assignments:
         self._on_entry = assigned_on_entry
         self._at_start: dict[Block, int] = {}
         for root, bits in memory.items():
-            if root.opcode != Op.VARIABLE or len(root.operands) > 1:  # A parameter, or it has an initializer.
+            is_own = root.opcode == Op.VARIABLE and root.type.storage in (StorageClass.FUNCTION, StorageClass.PRIVATE)
+            if not is_own or len(root.operands) > 1:  # A parameter or an input, or it has an initializer.
                 self._on_entry |= bits
 
     def solve(self, blocks: list[Block]) -> None:
