@@ -205,16 +205,15 @@ class Assignments:
         return sorted(steps + list(added.values()), key=_position)
 
     def _mirror_binding(self, step: Step, slot: Slot, mirror: Instruction) -> Instruction | None:
-        """Most inputs of a stage never change. Memory that was promoted has a record for each store that changes it."""
-        root = self._locate(mirror)
-        is_whole_input = root.type.storage == StorageClass.INPUT and root.use_count > 0 and not self._path
-        if not root.erased and not (is_whole_input and self._facts.is_read_only(root)):
-            return None
+        """Memory that was promoted has a record for each store that changes it. Any other must never change."""
         self._mirroring = step
-        self._has_mirrors = True
         binding = self._memory_binding(step, slot, mirror)
+        self._has_mirrors = self._has_mirrors or binding is not None
         self._mirroring = None
         return binding
+
+    def _is_steady_input(self, root: Instruction) -> bool:
+        return root.type.storage == StorageClass.INPUT and root.use_count > 0 and self._facts.is_read_only(root)
 
     def _end_mirrors(self, steps: list[Step]) -> None:
         stores: dict[Slot, list[Step]] = {}
@@ -267,6 +266,8 @@ class Assignments:
         if root.opcode == Op.UNDEF or root in self._hidden:  # Undefined is a member that nothing accesses.
             return None
         if not root.erased:
+            if self._mirroring is not None and (self._path or not self._is_steady_input(root)):
+                return None
             live = root if self._is_exact and not self._path else current(pointer)
             if root.misses_stores or live.erased or not self._is_at_hand(live, step.anchor):
                 return None

@@ -63,7 +63,8 @@ class Declarations:
         for declaration in self._on(store.operands[0]):
             if self._counts[declaration.variable] == 1:
                 record = Record(declaration.variable, None, declaration.path, store.operands[1])
-                record.mirror = original
+                # A store that is gone may lie between the load and here, and would show.
+                record.mirror = None if root_of(original).misses_stores else original
                 record.line = store.line
                 record.scope = store.scope
                 append_record(store, record)
