@@ -79,6 +79,18 @@ def test_all_callers_hide_what_they_passed_down_to_be_changed_in_place():
     assert (17, "pair") not in lost_at(module)
 
 
+def test_a_global_is_not_left_stale_in_a_wrapper_that_shares_the_entry_points_name():
+    source = """RWStructuredBuffer<uint> words;
+        static uint count;
+        [numthreads(1, 1, 1)]
+        void main(uint index : SV_GroupIndex) {
+            count = words[index];
+            words[1] = count;
+        }"""
+    module = compile_source(source, ".hlsl", ["dxc", "-T", "cs_6_0", "-fspv-debug=vulkan-with-source"])
+    assert (6, "count") not in lost_at(pellucid.optimize(module, "--skip-validation --trim-capabilities"))
+
+
 def test_check_finds_a_lie_in_a_callers_frame():
     module = glsl(IN_PLACE)
     text = disassemble(pellucid.optimize(module, "--passes=pass-in-place"))

@@ -194,7 +194,9 @@ def _frames_of(editor: Editor, code: list[Instruction], function: Function) -> l
                     break
                 frames[frame] = None
             scope = None if scope.site is None else scope.site.scope
-    return list(frames)
+    # DXC gives its wrapper the entry point's own description. Two frames of one function cannot both be kept true.
+    inlined = {frame.lexical for frame in frames if frame.site is not None}
+    return [frame for frame in frames if frame.site is not None or frame.lexical not in inlined]
 
 
 def forget_order(editor: Editor, blocks: list[Block], anchor: Instruction) -> None:
