@@ -49,10 +49,11 @@ class _Event:
         self.position = position
         self.slot = slot
         self.gap = gap
+        self.assigns = True  # Not so the declaration of memory that was promoted.
 
 
 class Gaps:
-    """Those of one function."""
+    """Those of one function. The answers stay as they are when passes go on changing it."""
 
     def __init__(self, facts: Memory, function: Function) -> None:
         number_instructions(function)
@@ -60,10 +61,9 @@ class Gaps:
         assignments.build()
         self.all: list[Gap] = []
         self.declarations: dict[Name, Line] = {}
-        self.promoted: set[Name] = set()  # Those that are values, which a join can end.
-        self._function = function
-        self._events: dict[Name, dict[Block, list[_Event]]] = {}
-        self._stops: dict[int, list[Instruction]] = {}
+        self._events: dict[Name, dict[int, list[_Event]]] = {}  # By block index.
+        self._dominators = [-1 if block.dominator is None else block.dominator.index for block in function.blocks]
+        self._stops = _stops_by_line(function)
         self._debug = facts.module.debug
         self._names: dict[Slot, dict[Name, Scope]] = {}  # By the outermost slot, of a variable or of its memory.
         for variable, slot in assignments.variables.items():
@@ -86,8 +86,6 @@ class Gaps:
         slots = [whole]
         for slot in slots:
             slots.extend(slot.children)
-            if slot.example is not UNAVAILABLE and slot.example.opcode != IN_MEMORY:
-                self.promoted.add(name)
             if slot.example.opcode == IN_SLOT:
                 self._names.setdefault(assignments.aliased[slot.example.number].outermost, {})[name] = scope
 
@@ -96,7 +94,8 @@ class Gaps:
         for name, scope in self._names.get(slot.outermost, {}).items():
             gap = Gap(name, None if step is None else step.record.line, reason) if reason else None
             event = _Event(-1 if step is None else step.anchor.position, slot, gap)
-            self._events.setdefault(name, {}).setdefault(block, []).append(event)
+            event.assigns = step is None or not step.record.is_memory or _is_in_memory(step)
+            self._events.setdefault(name, {}).setdefault(block.index, []).append(event)
             if gap is not None:
                 changes = [] if step is None else step.changes
                 gap.is_partial = slot.depth > 0 or any([change.binding is not UNAVAILABLE for change in changes])
@@ -122,29 +121,54 @@ class Gaps:
             lexical = parent_scope(lexical)
         return lexical is home.lexical and number > declared_on
 
+    def knows(self, name: Name, line_number: int) -> bool:
+        return name in self._events and line_number in self._stops
+
     def at(self, name: Name, line_number: int) -> Gap | None:
         """The gap that reaches a stop on that line."""
-        events = self._events.get(name)
-        if events is None:
-            return None
-        if not self._stops:
-            self._find_stops()
-        for stop in self._stops.get(line_number, []):
-            gap = _reaching(events, stop)
+        for index, position in self._stops[line_number]:
+            gap = self._reaching(name, index, position)
             if gap is not None:
                 return gap
-        # What was assigned on some paths alone needs no join to end it.
-        is_partial = any([not _dominates_any(block, self._stops.get(line_number, [])) for block in events])
-        return Gap(name, None, PATHS_JOINED) if is_partial and line_number in self._stops else None
+        return None
 
-    def _find_stops(self) -> None:
-        for block in self._function.blocks:
-            last = 0
-            for instruction in block.instructions() if block.reachable else []:
-                for line in [record.line for record in records_before(instruction)] + [instruction.line]:
-                    if line is not None and line.number != last:
-                        last = line.number
-                        self._stops.setdefault(last, []).append(instruction)
+    def _reaching(self, name: Name, stop_index: int, position: int) -> Gap | None:
+        """Walks back to the last gap that no later assignment has filled."""
+        events = self._events[name]
+        filled: set[Slot] = set()
+        is_assigned = False
+        passed = 0
+        index = stop_index
+        while index >= 0:
+            passed += index in events
+            for event in reversed(events.get(index, [])):
+                if index == stop_index and event.position > position:
+                    continue
+                if event.gap is None:
+                    filled.add(event.slot)
+                    is_assigned = is_assigned or event.assigns
+                elif not _is_filled(event.slot, filled):
+                    return event.gap
+            index = self._dominators[index]
+        # What was assigned on some paths alone needs no join to end it.
+        return Gap(name, None, PATHS_JOINED) if not is_assigned and passed < len(events) else None
+
+
+def _stops_by_line(function: Function) -> dict[int, list[tuple[int, int]]]:
+    """The block and the position of each."""
+    stops: dict[int, list[tuple[int, int]]] = {}
+    for block in function.blocks:
+        last = 0
+        for instruction in block.instructions() if block.reachable else []:
+            for line in [record.line for record in records_before(instruction)] + [instruction.line]:
+                if line is not None and line.number != last:
+                    last = line.number
+                    stops.setdefault(last, []).append((block.index, instruction.position))
+    return stops
+
+
+def _is_in_memory(step: Step) -> bool:
+    return any([change.binding.opcode == IN_MEMORY for change in step.changes])
 
 
 def unread_variables(module: Module) -> set[Name]:
@@ -185,28 +209,8 @@ def _reason(step: Step) -> str:
     return NOT_COMPUTED if value.erased or value.is_constant else COMPUTED_LATER
 
 
-def _reaching(events: dict[Block, list[_Event]], stop: Instruction) -> Gap | None:
-    """Walks back to the last gap that no later assignment has filled."""
-    filled: set[Slot] = set()
-    block = stop.block
-    while block is not None:
-        for event in reversed(events.get(block, [])):
-            if block is stop.block and event.position > stop.position:
-                continue
-            if event.gap is None:
-                filled.add(event.slot)
-            elif not _is_filled(event.slot, filled):
-                return event.gap
-        block = block.dominator
-    return None
-
-
 def _is_filled(slot: Slot, filled: set[Slot]) -> bool:
     whole: Slot | None = slot
     while whole is not None and whole not in filled:
         whole = whole.parent
     return whole is not None
-
-
-def _dominates_any(block: Block, stops: list[Instruction]) -> bool:
-    return any([block.dominates(stop.parent) for stop in stops])

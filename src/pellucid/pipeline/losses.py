@@ -21,7 +21,7 @@ class Losses:
     """Watches a run, step by step. Looking makes constants, so the run's output is not the one to write."""
 
     def __init__(self) -> None:
-        self._functions: list[Gaps] = []
+        self._looks: list[tuple[str, list[Gaps]]] = []  # At the input, and after each step that changed it.
         self._unread: set[Name] = set()
         self._passes: dict[tuple[Name, int], str] = {}  # Where each gap opened. Those of the input have no pass.
         self._changes = -1
@@ -37,30 +37,35 @@ class Losses:
         if not pass_name:
             self._unread = unread_variables(module)
         facts = Memory(module)  # Not the editor's: what that remembers may decide the code.
-        self._functions = [Gaps(facts, function) for function in module.functions if function.blocks]
-        keys = [_key(gap) for gaps in self._functions for gap in gaps.all]
-        keys += [(name, 0) for gaps in self._functions for name in gaps.promoted]
+        functions = [Gaps(facts, function) for function in module.functions if function.blocks]
+        self._looks.append((pass_name, functions))
+        keys = [_key(gap) for gaps in functions for gap in gaps.all if gap.is_in_sight]
         self._passes = {key: self._passes.get(key, pass_name) for key in keys}
 
     def why(self, name: str, declared_on: int, line_number: int) -> Loss | None:
         """For a variable that a stop on that line does not show whole. None if no pass is to blame."""
-        for gaps in self._functions:
-            gap = gaps.at((name, declared_on), line_number)
-            if gap is not None:
-                return self._loss(gap)
-        return None
+        last: Gap | None = None
+        blamed = ""
+        for pass_name, functions in reversed(self._looks):
+            knowing = [gaps for gaps in functions if gaps.knows((name, declared_on), line_number)]
+            if knowing or last is None:
+                gap = knowing[0].at((name, declared_on), line_number) if knowing else None
+                if gap is None or (last is not None and gap.is_partial and not last.is_partial):
+                    break
+                last = last or gap
+            blamed = pass_name
+        return None if last is None else self._loss(last, blamed)
 
-    def _loss(self, gap: Gap) -> Loss | None:
-        pass_name = self._passes.get(_key(gap))
+    def _loss(self, gap: Gap, pass_name: str) -> Loss | None:
         return Loss(NEVER_READ if gap.name in self._unread else gap.reason, pass_name) if pass_name else None
 
     def remarks(self) -> list[Remark]:
         """One for each assignment whose value is lost, and one at the declaration for all that joins lose."""
         found: list[Remark] = []
-        for gaps in self._functions:
+        for gaps in self._looks[-1][1] if self._looks else []:
             for gap in gaps.all:
-                loss = self._loss(gap)
-                if loss is not None and gap.is_in_sight and loss.reason != IN_PLACE:  # That one passes with the call.
+                loss = self._loss(gap, self._passes[_key(gap)]) if gap.is_in_sight else None
+                if loss is not None and loss.reason != IN_PLACE:  # That one passes with the call.
                     text = f"{'part of ' * gap.is_partial}`{gap.name[0]}` becomes unavailable: {loss.reason}"
                     found.append(Remark(loss.pass_name, gap.line or gaps.declarations[gap.name], text, False))
         return found
