@@ -60,7 +60,9 @@ class Declarations:
 
     def mirror(self, store: Instruction, original: Instruction) -> None:
         """For the only store to a copy that is about to go. Its variables show `original` while that is unchanged."""
-        for declaration in self._on(store.operands[0]):
+        copy = store.operands[0]
+        # The records of stores that went earlier reach a variable only through its declaration.
+        for declaration in [] if copy.misses_stores else self._on(copy):
             if self._counts[declaration.variable] == 1:
                 record = Record(declaration.variable, None, declaration.path, store.operands[1])
                 # A store that is gone may lie between the load and here, and would show.
