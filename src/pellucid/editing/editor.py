@@ -383,7 +383,8 @@ def _inherit_in_place(instruction: Instruction, opcode: int, operands: list[Inst
     is_same = opcode == instruction.opcode
     assert is_same or computes_as_usual(instruction) or not is_number_conversion(instruction.opcode), "a mode was lost"
     sources = [instruction]
-    for operand in [] if only_moves_data(opcode) else instruction.operands:
+    absorbs = not only_moves_data(opcode) and opcode != Op.FUNCTION_CALL  # An argument that goes was never used.
+    for operand in instruction.operands if absorbs else []:
         is_base = operand.type.is_pointer and instruction.type.is_pointer
         if operand.block is not None and (is_base or not only_moves_data(operand.opcode)) and operand not in operands:
             sources.append(operand)
