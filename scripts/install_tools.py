@@ -7,6 +7,7 @@ driver that the benchmark asks.
 """
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
@@ -85,3 +86,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    # The threads of rattler can crash an interpreter that is shutting down.
+    sys.stdout.flush()
+    os._exit(0)

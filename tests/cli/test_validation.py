@@ -94,3 +94,18 @@ def test_module_too_new_for_its_target(command: Command) -> None:
     Path("in.spv").write_bytes(compile_source(SCALAR_LAYOUT, environment="vulkan1.2"))
     assert "SPIR-V 1.5, too new for vulkan1.1" in command.refusal("--target-env=vulkan1.1")
     command.optimize("--target-env=vulkan1.1", "--skip-validation")
+
+
+def test_old_validator_holds_debug_info_only_to_what_it_held_the_input_to(
+    command: Command, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    old = Path("old/spirv-val").absolute()
+    old.parent.mkdir()
+    old.write_text("#!/bin/sh\n! grep -aq NonSemantic.Shader.DebugInfo.100\n")
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{old.parent}{os.pathsep}{os.environ['PATH']}")
+    Path("in.spv").write_bytes(compile_source("#version 450\nvoid main() {}", flags=["-gVS"]))
+    output = command.optimize("-O")
+    assert b"DebugInfo.100" in output
+    Path("in.spv").write_bytes(output)
+    assert "spirv-val rejects the input" in command.refusal("-O")

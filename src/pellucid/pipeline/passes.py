@@ -13,7 +13,8 @@ class Pass:
 
     `flags` are the spirv-opt flags, without dashes, that run it. `argument` names its argument for the
     help text, in square brackets if it is optional. A pass that drives others names them in `runs`, and gets a
-    function that runs one. `settles` says that a second run would find nothing to do.
+    function that runs one. Outside a group, `finished_by` follows, to make the code valid again.
+    `settles` says that a second run would find nothing to do.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Pass:
         driving_function: Callable[[Editor, Function, Callable[[str, Function], None]], object] | None = None,
         driving_module: Callable[[Editor, Callable[[str, Function], None]], object] | None = None,
         runs: list[str] | None = None,
+        finished_by: str = "",
         argument: str = "",
         needs_reachable_blocks: bool = False,
         needs_branches: bool = False,
@@ -41,7 +43,8 @@ class Pass:
         self.needs_reachable_blocks = needs_reachable_blocks
         self.needs_branches = needs_branches
         self.settles = settles
-        self.runs = runs or []
+        self.runs = [finished_by] if finished_by else runs or []
+        self._finished_by = finished_by
         self.driven: dict[str, Pass] = {}  # The table fills in those that `runs` names.
         self._driving_function = driving_function
         self._driving_module = driving_module
@@ -61,6 +64,8 @@ class Pass:
         else:
             for function in editor.module.bodies():
                 self.run_on(editor, function, argument)
+        if self._finished_by:
+            self.driven[self._finished_by].run(editor, "")
 
     def run_on(self, editor: Editor, function: Function, argument: str) -> None:
         key = (self.name, function)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pellucid.debuginfo.opcodes import SHADER_SET_PREFIX
+from pellucid.debuginfo.versions import FIRST_VERSION
 from pellucid.errors import InvalidModuleError, PellucidError, UsageError
 from pellucid.hints import Final
 from pellucid.ir.module import DEFAULT_ID_BOUND
@@ -43,18 +45,19 @@ class Validator:
 
     def check_step(self, module: bytes, description: str) -> None:
         complaint = _complaint(self._start(self._plan.legalizes), module)
-        if complaint:
+        if complaint and not self._passes_under_old_name(module, self._plan.legalizes):
             raise self._blame(complaint, description, False)
 
     def check_outputs(self, modules: list[bytes]) -> list[str]:
         """Only these are held to the rules that legalization is there to meet. Returns warnings."""
         runs = self._final_runs
-        runs += [self._start(self._plan.legalizes and self._plan.is_cut_short) for _ in modules[1:]]
+        may_be_illegal = self._plan.legalizes and self._plan.is_cut_short
+        runs += [self._start(may_be_illegal) for _ in modules[1:]]
         for run, module in zip(runs, modules):
             run.feed(module)
-        for run in runs:
+        for run, module in zip(runs, modules):
             complaint = _complaint(run, b"")
-            if complaint:
+            if complaint and not self._passes_under_old_name(module, may_be_illegal):
                 error = self._blame(complaint, "the output", self._plan.legalizes)
                 if self._plan.passes_on_faults and isinstance(error, InvalidModuleError):
                     return [f"spirv-val rejects what the compiler made, and so the output: {_first_line(complaint)}"]
@@ -64,6 +67,16 @@ class Validator:
     def close(self) -> None:
         for run in self._final_runs:
             run.finish()
+
+    def _passes_under_old_name(self, module: bytes, before_legalization: bool) -> bool:
+        """An old spirv-val skips a debug set whose version it does not know, and has outdated rules for the first.
+
+        So an output that names a lower version than its input is held only to what the input was.
+        """
+        given, written = _debug_set_of(self._source), _debug_set_of(module)
+        if given == written or not given or not written:
+            return False
+        return not _complaint(self._start(before_legalization), module.replace(written, given, 1))
 
     def _blame(self, complaint: str, description: str, must_be_legal: bool) -> PellucidError:
         if self._plan.trusts_input:
@@ -94,6 +107,11 @@ def _complaint(run: Filter, module: bytes) -> str:
         run.feed(module)
     status, said = run.finish()
     return "" if status == 0 else said.decode("utf-8", "replace").strip() or f"It ended with status {status}."
+
+
+def _debug_set_of(module: bytes) -> bytes:
+    start = module.find(SHADER_SET_PREFIX.encode())
+    return b"" if start < 0 else module[start : start + len(SHADER_SET_PREFIX) + len(str(FIRST_VERSION))]
 
 
 def _first_line(complaint: str) -> str:
