@@ -14,7 +14,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 import pellucid  # noqa: E402
 from support.lavapipe import assert_same_results  # noqa: E402
 from support.shaders import compile_shader  # noqa: E402
-from support.tools import disassemble, validate  # noqa: E402
+from support.tools import disassemble, prefer_own_validator, validate  # noqa: E402
 
 DEFAULT_SHADER = ROOT / "examples/programs/pbr_clustered.comp"
 OUTPUT_FOLDER = ROOT / "build/demo"
@@ -50,6 +50,7 @@ def save(name: str, module: bytes) -> dict[str, int]:
 
 def main() -> None:
     shader = Path(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_SHADER
+    prefer_own_validator()
     module = compile_shader(shader)
     start = time.perf_counter()
     output = pellucid.optimize(module, passes="-O")

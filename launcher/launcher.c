@@ -111,6 +111,7 @@ static int receive_byte(void) {
 }
 
 static void report_death(char **words) {
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ); /* In one piece, since other launchers may be reporting too. */
     fputs("pellucid: error: the worker died while it ran `pellucid", stderr);
     for (; *words; words++) {
         fputc(' ', stderr);

@@ -73,7 +73,8 @@ def test_types_nested_past_the_limit_are_refused() -> None:
 
 @pytest.mark.parametrize("nest", [extremes.nested_ifs, extremes.nested_loops])
 def test_control_flow_may_nest_up_to_the_limit(nest) -> None:
-    output = pellucid.optimize(assemble(nest(limits.DEEPEST_CONSTRUCT)))
+    # spirv-val takes minutes at this depth.
+    output = pellucid.optimize(assemble(nest(limits.DEEPEST_CONSTRUCT)), "-O --skip-validation")
     assert disassemble(output).count("Merge %") == limits.DEEPEST_CONSTRUCT
     with pytest.raises(UnsupportedError, match="control flow in the input is past the limit of 1023 levels"):
         pellucid.optimize(assemble(nest(limits.DEEPEST_CONSTRUCT + 1)))
@@ -98,7 +99,7 @@ def test_a_result_that_would_nest_too_deep_is_refused() -> None:
 
 @pytest.mark.parametrize("flag", ["-O", "--inline-entry-points-exhaustive"])
 def test_inlining_stops_at_the_nesting_limit(flag: str, capsys: pytest.CaptureFixture[str]) -> None:
-    pellucid.optimize(assemble(extremes.guarded_calls(520)), [flag, "--remarks"])
+    pellucid.optimize(assemble(extremes.guarded_calls(520)), [flag, "--remarks", "--skip-validation"])
     assert "control flow would nest deeper than SPIR-V allows" in capsys.readouterr().err
 
 

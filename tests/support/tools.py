@@ -40,6 +40,11 @@ def find_tool(name: str) -> str:
     return found
 
 
+def prefer_own_validator() -> None:
+    """pellucid takes the first spirv-val on PATH, and a system's own may be years older than the compilers here."""
+    os.environ["PATH"] = os.pathsep.join([str(Path(find_tool("spirv-val")).parent), *os.get_exec_path()])
+
+
 def run_tool(name: str, *arguments: str | Path, data: bytes = b"", folder: Path | None = None) -> bytes:
     """Run a tool with `data` as its standard input, and return its standard output."""
     command = [find_tool(name), *map(str, arguments)]

@@ -46,7 +46,7 @@ class Assignments:
         self._pieces = 0
         self._spare_members = _FREE_MEMBERS
         self._twins = Twins(facts, function)
-        self._late: dict[Instruction, list[Step]] = {}  # By the erased value that they stand in for.
+        self._late: dict[Instruction, list[Step]] = {}  # By the value that they stand in for.
         self._mirroring: Step | None = None
         self._has_mirrors = False
         self._keeps_every_stop = not module.debug.trims_metadata
@@ -165,16 +165,17 @@ class Assignments:
         if record.is_memory and record.value is not None:
             step.value = self._memory_binding(step, slot, record.value)
         else:
-            step.value = self._recovery.resolve(record.value)
-            if record.mirror is not None and (step.value is None or step.value.erased):
-                step.value = self._mirror_binding(step, slot, record.mirror) or step.value
-            self._find_twin(step)
+            value = step.value = self._recovery.resolve(record.value)
+            if record.mirror is not None and (value is None or value.erased):
+                step.value = self._mirror_binding(step, slot, record.mirror) or value
+            # RenderDoc shows a loaded input, but not the variable that it is loaded from.
+            is_input = step.value is not None and step.value.opcode == IN_MEMORY
+            self._find_twin(step, value if is_input else step.value)
             self._deepen(slot, step.value)
 
-    def _find_twin(self, step: Step) -> None:
-        value = step.value
+    def _find_twin(self, step: Step, value: Instruction | None) -> None:
         twin = self._twins.of(value) if value is not None and value.erased else None
-        if twin is None or value is None:
+        if twin is None or step.value is None:
             return
         if self._is_at_hand(twin, step.anchor):
             step.value = twin
@@ -182,7 +183,7 @@ class Assignments:
             late = Step(Record(step.record.variable, step.record.pointer, step.record.path, twin), twin.next)
             late.slot = step.slot
             late.value = twin
-            self._late.setdefault(value, []).append(late)
+            self._late.setdefault(step.value, []).append(late)
 
     def _assign_late(self, steps: list[Step]) -> list[Step]:
         """A slot that only ever gets one value shows it from where the code computes it."""
@@ -237,7 +238,7 @@ class Assignments:
             step.slot = slot
             if self._is_exact:
                 step.value = self._recovery.resolve(step.record.value)
-                self._find_twin(step)
+                self._find_twin(step, step.value)
                 self._deepen(slot, step.value)
 
     def _locate(self, pointer: Instruction) -> Instruction:

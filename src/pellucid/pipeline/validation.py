@@ -86,6 +86,7 @@ class Validator:
             if of_input:
                 advice = f"{NOT_VALID} If the device allows this, name its rules with a flag"
                 advice += " such as --scalar-block-layout, or give --skip-validation."
+                advice += "\nA spirv-val that is older than the compiler also rejects what it does not know yet."
                 if _gist(of_input) != _gist(complaint):
                     of_input += f"\nOf {description} it says:\n{complaint}"
                 return InvalidModuleError("spirv-val rejects the input", "", f"{of_input}\n{advice}")

@@ -123,11 +123,10 @@ class _Unroller:
             return "its trip count is not a constant"
         if not can_decide(loop, count.test):
             return "its test is nested in another construct"
-        objection = "" if forecast is None else forecast.objection(loop, count, is_demanded)
-        if objection:
-            return objection
         unrolling = Unrolling(loop, count)
         obstacle = unrolling.obstacle(editor.module)
+        if not obstacle and forecast is not None:
+            obstacle = forecast.objection(loop, count, is_demanded)
         if obstacle:
             return obstacle
         if not self.budget.spend(unrolling.size):
