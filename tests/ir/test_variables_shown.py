@@ -3,10 +3,13 @@
 import pytest
 
 import pellucid
+from pellucid.analysis.flow import instructions_of
+from pellucid.binary.reader import read_module
 from pellucid.execute.comparison import compare
 from pellucid.execute.verdict import MODELS
 from pellucid.pipeline.flags import parse_flags
 from pellucid.pipeline.runner import find_losses, run_for_user
+from pellucid.spirv.opcodes import Op
 from support.tools import compile_source, disassemble, validate
 
 GLSL = """#version 450
@@ -222,3 +225,13 @@ def test_remarks_say_why_and_change_nothing():
     report = outcome.report(plan, "in.spv")
     assert "shader.comp:6:1: remark: `unused` becomes unavailable: never read [simplify]" in report
     assert "`word`" not in report
+
+
+def test_a_store_for_the_driver_adds_no_stop_on_a_break():
+    cases = "".join(f"case {case}u: words[{case}] = 1u; break;\n" for case in range(3))
+    text = f"void main() {{ uint word = words[8]; switch (words[9]) {{ {cases} case 3u: word *= 3u;\n"
+    text += "break; } words[4] = word; }"
+    function = read_module(pellucid.optimize(glsl(text), "-O")).entry_points[0].function
+    stores = [each for each in instructions_of(function) if each.opcode == Op.STORE and each.operands[0].block]
+    lines = [store.line for store in stores if store.operands[0].opcode == Op.VARIABLE]
+    assert lines == [None, None]

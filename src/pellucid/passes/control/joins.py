@@ -19,7 +19,7 @@ def spare_copies(editor: Editor, function: Function) -> None:
     """Drivers turn a switch into a row of ifs. A phi then costs a copy in every case, a local only where it changes.
 
     And they run a continue block at the top of the next iteration, behind a flag, unless it is empty.
-    Debug info: variables are bound to the load after the join.
+    Debug info: variables are bound to the load after the join. The stores have no line, as not all stop at a `break`.
     """
     if editor.options.prefers_size or Capability.KERNEL in editor.module.capabilities:
         return
@@ -42,10 +42,10 @@ def _through_local(
 ) -> Instruction:
     """Replaces `phi` with a local that gets `usual` in `start`, and what else `join` merges on the way there."""
     holder = editor.derive(editor.add_local(start.function, phi.type), [phi])
-    editor.insert(start.terminator, Op.STORE, NO_TYPE, [holder, usual])
+    editor.insert_at_end(start, Op.STORE, NO_TYPE, [holder, usual])
     for edge, value in enumerate(join.operands):
         if value is not usual or join is not phi:
-            editor.insert(join.parent.predecessors[edge].terminator, Op.STORE, NO_TYPE, [holder, value])
+            editor.insert_at_end(join.parent.predecessors[edge], Op.STORE, NO_TYPE, [holder, value])
     replace_phi(editor, phi, Op.LOAD, [holder])
     return holder
 
