@@ -113,7 +113,7 @@ class Editor:
     def insert(self, anchor: Instruction, opcode: int, result_type: Type, operands: list[Instruction]) -> Instruction:
         """A new instruction just before `anchor`, as part of the same source statement."""
         instruction = self.place(anchor.parent, anchor, opcode, result_type, operands)
-        instruction.line = anchor.line
+        instruction.line = None if anchor.opcode == Op.BRANCH else anchor.line  # Not every debugger stops there.
         instruction.scope = anchor.scope
         instruction.last_record = anchor.last_record
         anchor.last_record = None
