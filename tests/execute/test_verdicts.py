@@ -320,3 +320,9 @@ def test_any_order_of_atomics_is_right(check: Check, added: str, status: int) ->
         return module(f"#extension GL_KHR_shader_subgroup_arithmetic : enable\n{WORDS}void main() {{ {body} }}")
 
     assert check(counting(f"subgroupAdd({ID});", "1u"), counting("", added))[0] == status
+
+
+def test_a_race_that_another_invocation_wins_is_no_wrong_result(check: Check) -> None:
+    body = f"«if ({ID} < 2u) subgroupAdd(1u);|» uint old = words[0]; words[0] = 99u; words[8u + {ID}] = old;"
+    text = f"#extension GL_KHR_shader_subgroup_arithmetic : enable\n{WORDS}void main() {{ {body} }}"
+    assert check(*both(text, ".comp"))[0] == 2

@@ -57,6 +57,7 @@ def proceed(code: Code, device: Device, watch: Watch | None) -> Iterator[Invocat
     try:
         with refusing_nonsense(place):
             for invocation in _turns(code, device, watch):
+                device.turns += 1
                 yield from _advance(invocation)
     finally:
         if device.inputs.progress:

@@ -89,6 +89,7 @@ class Device:
         self.samples = 0
         self.ports = 0  # How many scalars its invocations were handed.
         self.clock = 0
+        self.turns = 0  # How often an invocation was started or resumed.
         self.atomic_turns: list[int] = []  # The invocation behind each atomic that reads and writes.
         self.deeds: dict[Deed, Witness] = {}
         self.lost: dict[int, tuple[str, Witness]] = {}  # The first undefined behaviour of each invocation.

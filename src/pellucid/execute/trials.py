@@ -16,7 +16,7 @@ from pellucid.execute.seams import seam_faults
 from pellucid.execute.state import UNDEFINED_BRANCH, Device
 from pellucid.execute.stops import StopJudge
 from pellucid.execute.subject import Run, Subject
-from pellucid.execute.verdict import LOST_PRECISION, WRONG_RESULT, Fault, Verdict
+from pellucid.execute.verdict import DATA_RACE, LOST_PRECISION, WRONG_RESULT, Fault, Verdict
 
 # An optimized module that takes this many times the original's steps, and this many more, counts as endless.
 _SLOWDOWN: Final = 20
@@ -58,8 +58,16 @@ class Trial:
                 [Fault(WRONG_RESULT, f"{error.cause} ({error.place}), but the original takes {truth.steps:,}")]
             )
             return
-        for device in devices:
-            self._report(self._differences(device))
+        faults = [fault for device in devices for fault in self._differences(device)]
+        races = [deed.what for deed in truth.deeds if deed.kind == DATA_RACE]
+        if races and truth.turns != first.device.turns:
+            # With a subgroup operation gone, another invocation may win the original's own race.
+            self._report(fault for fault in faults if fault.kind != WRONG_RESULT)
+            if any(fault.kind == WRONG_RESULT for fault in faults):
+                self.verdict.excused[inputs.seed] = f"the original {races[0]}"
+                self.verdict.gaps.append(f"results differ on seed {inputs.seed}, where the original {races[0]}")
+            return
+        self._report(faults)
         self._report(seam_faults(truth, first.device, self.rounding) if with_ordeals else ())
         if with_ordeals and not self.verdict.faults and not self.intent.relaxes_precision:
             for ordeal in ordeals(truth, first.device):
