@@ -1,5 +1,7 @@
 """What a debugger can still show after -O, in every frame, and why it cannot show the rest."""
 
+import re
+
 import pytest
 
 import pellucid
@@ -235,3 +237,27 @@ def test_a_store_for_the_driver_adds_no_stop_on_a_break():
     stores = [each for each in instructions_of(function) if each.opcode == Op.STORE and each.operands[0].block]
     lines = [store.line for store in stores if store.operands[0].opcode == Op.VARIABLE]
     assert lines == [None, None]
+
+
+def test_an_unrolled_turn_does_not_show_what_the_last_one_declared():
+    module = glsl("""void main() {
+            for (uint turn = 0u; turn < 2u; ++turn) {
+                words[turn + 4u] = words[turn];
+                uint twice = words[turn + 2u] * 2u;
+                words[turn + 6u] = twice;
+            }
+        }""")
+    assert {line for line, name in lost_at(module) if name == "twice"} >= {6}
+    assert (8, "twice") not in lost_at(module)
+
+
+def test_a_second_call_declares_its_array_no_earlier_than_the_source():
+    module = glsl("""void fill() {
+            words[1] += 77u;
+            uint table[2] = uint[](words[1], words[2]);
+            words[3] = table[words[4] % 2u];
+        }
+        void main() { fill(); fill(); }""")
+    steps = re.findall(r"DebugDeclare|OpIAdd", disassemble(pellucid.optimize(module, "-Og")))
+    assert steps == ["OpIAdd", "DebugDeclare"] * 2
+    assert lost_at(module, "-Og") == set()

@@ -309,7 +309,9 @@ class Display:
                 slot = self.assignments.aliased[binding.number]
                 binding = self._watch(slot, view)
             elif view.shown.is_declared and binding is UNAVAILABLE and view.believed is not UNAVAILABLE:
-                binding = slot.example  # A declaration cannot be withdrawn, only replaced.
+                # A declaration cannot be withdrawn, only replaced. Until this call has a value, the last call's is
+                # what the source's own memory would hold.
+                binding = slot.example if self._is_in_own_loop(view.shown.pane) else UNAVAILABLE
         if binding is UNAVAILABLE and slot is not view.pieces_from and not is_cleared and self._path[-1].in_cycle:
             # Later turns of the loop may arrive with pieces stated.
             view.certain = view.certain and not (slot and slot.children)
@@ -320,6 +322,18 @@ class Display:
             is_cleared = True
         if binding is UNAVAILABLE and slot is not view.pieces_from and (view.children or (slot and slot.children)):
             self._follow_pieces(view, slot, is_cleared)
+
+    def _is_in_own_loop(self, pane: Pane) -> bool:
+        """Whether the block may repeat within one call of the pane's function."""
+        header = self._path[-1].loop
+        if header is None:
+            return self._path[-1].in_cycle
+        while header is not None:
+            scope = header.terminator.scope
+            if scope is None or pane.scope is None or scope.site is pane.scope.site:
+                return True
+            header = None if header.construct is None else header.construct.loop
+        return False
 
     def _follow_pieces(self, view: View, slot: Slot | None, is_cleared: bool) -> None:
         view.pieces_from = slot

@@ -5,6 +5,8 @@ from __future__ import annotations
 from pellucid.editing.editor import Editor
 from pellucid.ir.debug import (
     Record,
+    append_record,
+    current,
     prepend_record,
     records_before,
 )
@@ -54,6 +56,16 @@ def forget_copy_of_assignments(editor: Editor, block: Block, anchor: Instruction
         for record in records_before(instruction):
             if not record.is_memory:
                 prepend_record(anchor, Record(record.variable, record.pointer, record.path, None))
+
+
+def end_declarations(editor: Editor, blocks: list[Block], anchor: Instruction) -> None:
+    """For a loop about to be unrolled: what one turn declares is over at `anchor`, and does not show in the next."""
+    for block in blocks if editor.module.debug.has_variables else []:
+        for instruction in block.instructions():
+            for record in records_before(instruction) if instruction.last_record is not None else []:
+                # A declaration of memory that stays cannot be withdrawn.
+                if record.is_declaration and record.is_memory and record.value and current(record.value).erased:
+                    append_record(anchor, Record(record.variable, None, record.path, None))
 
 
 def forget_source(editor: Editor, function: Function) -> None:

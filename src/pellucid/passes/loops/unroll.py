@@ -7,6 +7,7 @@ from pellucid.analysis.loops import Loop, TripCount, loops_of, trip_count
 from pellucid.analysis.unroll_profit import Forecast, most_steps
 from pellucid.editing.edges import gather
 from pellucid.editing.editor import Editor
+from pellucid.editing.records import end_declarations
 from pellucid.hints import Final
 from pellucid.ir.module import Module
 from pellucid.ir.nodes import Function
@@ -131,6 +132,8 @@ class _Unroller:
             return obstacle
         if not self.budget.spend(unrolling.size):
             return f"{count.repeats} copies would be too large"
+        if loop.latch is not None and count.test.block is not loop.latch:
+            end_declarations(editor, construct_blocks(loop.header), loop.latch.terminator)
         chosen.append(unrolling)
         if editor.wants_remarks:
             editor.remark(loop.header.terminator, f"unrolled a loop that repeats {count.repeats} times")
