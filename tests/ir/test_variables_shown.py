@@ -261,3 +261,21 @@ def test_a_second_call_declares_its_array_no_earlier_than_the_source():
     steps = re.findall(r"DebugDeclare|OpIAdd", disassemble(pellucid.optimize(module, "-Og")))
     assert steps == ["OpIAdd", "DebugDeclare"] * 2
     assert lost_at(module, "-Og") == set()
+
+
+def test_an_unrolled_call_does_not_start_with_the_last_calls_values():
+    module = slang("""uint twice(uint at) {
+            uint word = words[at];
+            uint total = word * words[8];
+            return total + word;
+        }
+        [numthreads(1, 1, 1)] void main() {
+            [unroll] for (uint turn = 0; turn < 2; ++turn) words[turn + 4] = twice(turn);
+        }""")
+    assert not {(5, "total")} & lost_at(module)
+    text = disassemble(pellucid.optimize(module, "-O"))
+    none = next(line.split()[0] for line in text.splitlines() if "DebugInfoNone" in line)
+    name = re.search(r'(%\w+) = OpString "total"', text)[1]
+    variable = re.search(rf"(%\w+) = .* DebugLocalVariable {name} ", text)[1]
+    values = re.findall(rf"DebugValue {variable} (%\w+)", text)
+    assert [value == none for value in values[-3:]] == [False, True, False]

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from pellucid.editing.editor import Editor
 from pellucid.ir.debug import (
+    WHOLE,
+    CallSite,
     Record,
+    Variable,
     append_record,
     current,
     prepend_record,
@@ -58,14 +61,28 @@ def forget_copy_of_assignments(editor: Editor, block: Block, anchor: Instruction
                 prepend_record(anchor, Record(record.variable, record.pointer, record.path, None))
 
 
-def end_declarations(editor: Editor, blocks: list[Block], anchor: Instruction) -> None:
-    """For a loop about to be unrolled: what one turn declares is over at `anchor`, and does not show in the next."""
+def end_declarations(editor: Editor, blocks: list[Block], test: Instruction, anchor: Instruction) -> None:
+    """For a loop about to be unrolled: what one turn declares, or a call in it has, is over at `anchor`."""
+    around: set[CallSite | None] = {None}
+    scope = test.scope
+    while scope is not None and scope.site is not None:
+        around.add(scope.site)
+        scope = scope.site.scope
+    ended: dict[Variable, None] = {}
     for block in blocks if editor.module.debug.has_variables else []:
         for instruction in block.instructions():
             for record in records_before(instruction) if instruction.last_record is not None else []:
-                # A declaration of memory that stays cannot be withdrawn.
-                if record.is_declaration and record.is_memory and record.value and current(record.value).erased:
-                    append_record(anchor, Record(record.variable, None, record.path, None))
+                variable = record.variable
+                if variable is None or record.value is None:
+                    continue
+                if record.is_memory:
+                    # A declaration of memory that stays cannot be withdrawn.
+                    if record.is_declaration and not record.path and current(record.value).erased:
+                        ended[variable] = None
+                elif test.scope is not None and variable.scope.site not in around:
+                    ended[variable] = None
+    for variable in ended:
+        append_record(anchor, Record(variable, None, WHOLE, None))
 
 
 def forget_source(editor: Editor, function: Function) -> None:

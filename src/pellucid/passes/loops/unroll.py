@@ -133,7 +133,7 @@ class _Unroller:
         if not self.budget.spend(unrolling.size):
             return f"{count.repeats} copies would be too large"
         if loop.latch is not None and count.test.block is not loop.latch:
-            end_declarations(editor, construct_blocks(loop.header), loop.latch.terminator)
+            end_declarations(editor, construct_blocks(loop.header), count.test.block.terminator, loop.latch.terminator)
         chosen.append(unrolling)
         if editor.wants_remarks:
             editor.remark(loop.header.terminator, f"unrolled a loop that repeats {count.repeats} times")
